@@ -8,6 +8,8 @@ from urllib.parse import SplitResult, urlsplit
 from django.core.exceptions import ImproperlyConfigured
 from environ import Env
 
+from troubleshoot.site import sqlite
+
 
 def refuse(name: str, reason: str) -> NoReturn:
     raise ImproperlyConfigured(f"{name} {reason}")
@@ -104,7 +106,7 @@ def data_dir(name: str) -> Path:
 def database(name: str, default_file: Path, connections: int) -> dict[str, Any]:
     value = text(name)
     if not value:
-        return _sqlite(default_file)
+        return sqlite.database(default_file)
     if not value.startswith(("postgres://", "postgresql://", "sqlite:///")):
         refuse(name, "must start with postgresql:// or sqlite:///")
     try:
@@ -114,24 +116,7 @@ def database(name: str, default_file: Path, connections: int) -> dict[str, Any]:
     if config.get("NAME") in (None, "", ":memory:"):
         refuse(name, "must end in the name of a database")
     if value.startswith("sqlite"):
-        return _sqlite(Path(config["NAME"]).absolute())
+        return sqlite.database(Path(config["NAME"]).absolute())
     pool = {"min_size": 1, "max_size": connections, "timeout": 5, "reconnect_timeout": 5}
     options = {"connect_timeout": 5, **config.get("OPTIONS", {}), "pool": pool}
     return {**config, "OPTIONS": options, "CONN_MAX_AGE": 0, "CONN_HEALTH_CHECKS": True}
-
-
-def _sqlite(file: Path) -> dict[str, Any]:
-    # A deferred transaction that turns into a write fails at once with "database is locked".
-    # An immediate one waits for its turn.
-    options = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-        " PRAGMA journal_size_limit=67108864",
-    }
-    return {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": str(file),
-        "OPTIONS": options,
-        "CONN_MAX_AGE": None,
-    }
