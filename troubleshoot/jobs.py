@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from knowledgebase.schema import Entry
 from troubleshoot import broker, sql, tallies
-from troubleshoot.engine.diagnosis import Diagnosis
+from troubleshoot.engine.model.diagnosis import Diagnosis
 from troubleshoot.models import Analysis, Queue, Result, Status
 from troubleshoot.text import storable
 

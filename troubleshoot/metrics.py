@@ -12,7 +12,7 @@ from prometheus_client import CollectorRegistry, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from troubleshoot.engine.diagnosis import Verdict
+from troubleshoot.engine.model.diagnosis import Verdict
 from troubleshoot.health import live_workers
 from troubleshoot.models import Analysis, Queue, Status, Tally
 from troubleshoot.tallies import BUCKETS

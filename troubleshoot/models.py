@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from troubleshoot import sql
 from troubleshoot.access.models import Counter, Secret, Token, User
-from troubleshoot.engine.diagnosis import Diagnosis
+from troubleshoot.engine.model.diagnosis import Diagnosis
 
 __all__ = [
     "Analysis",

@@ -5,7 +5,7 @@ from functools import cache
 
 from knowledgebase.loader import parse_entry
 from troubleshoot.engine import Knowledge, Limits, Source, analyse, read_logs
-from troubleshoot.engine.intake import BLOCK
+from troubleshoot.engine.intake.logs import BLOCK
 
 TOKEN = "hf_" + "aB3dE5gH7jK9mN1pQ2sT4vW6yZ8bC0eF2h"
 READY = "INFO:     Application startup complete.\n"

@@ -26,7 +26,7 @@ from troubleshoot.api.common import (
 )
 from troubleshoot.api.messages import Format, SlackMessage, as_message, or_markdown
 from troubleshoot.chat.answers import analysis_message
-from troubleshoot.engine.diagnosis import Diagnosis, Verdict
+from troubleshoot.engine.model.diagnosis import Diagnosis, Verdict
 from troubleshoot.models import Analysis, StoredFile
 from troubleshoot.uploads import Upload
 

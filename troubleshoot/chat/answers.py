@@ -13,7 +13,7 @@ from troubleshoot.chat import reading
 from troubleshoot.chat.models import Reply
 from troubleshoot.chat.platforms import Post, platform_named
 from troubleshoot.engine import Source
-from troubleshoot.engine.sources import Readable
+from troubleshoot.engine.model.sources import Readable
 from troubleshoot.messages.compose import notice, of_diagnosis, of_search
 from troubleshoot.messages.parts import Message, Paragraph, Span, sentence
 from troubleshoot.models import Analysis

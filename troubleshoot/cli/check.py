@@ -6,7 +6,7 @@ from pathlib import Path
 
 from troubleshoot.engine.checks import CheckFile, Report, check_files, read_check_files
 from troubleshoot.engine.checks.reading import read_folder
-from troubleshoot.engine.sources import InputError, Source
+from troubleshoot.engine.model.sources import InputError, Source
 
 _COLOURS = {"error": "bold red", "warning": "bold yellow"}
 

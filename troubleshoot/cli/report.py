@@ -8,7 +8,7 @@ from rich.padding import Padding
 from rich.text import Text
 
 from knowledgebase.runbook import Runbook
-from troubleshoot.engine.diagnosis import Diagnosis, Finding
+from troubleshoot.engine.model.diagnosis import Diagnosis, Finding
 
 _VERDICTS = {
     "known_cause": ("Known cause", "bold red"),

@@ -1,11 +1,11 @@
 """Bytes in, `Diagnosis` out. No Django, no database, no network. Start at pipeline.py."""
 
-from troubleshoot.engine.diagnosis import Diagnosis
-from troubleshoot.engine.intake import read_logs
-from troubleshoot.engine.knowledge import Knowledge
+from troubleshoot.engine.intake.logs import read_logs
+from troubleshoot.engine.model.diagnosis import Diagnosis
+from troubleshoot.engine.model.sources import InputError, LimitError, Limits, LogFile, Source
 from troubleshoot.engine.pipeline import analyse, diagnose
-from troubleshoot.engine.redact import redact_text
-from troubleshoot.engine.sources import InputError, LimitError, Limits, LogFile, Source
+from troubleshoot.engine.redaction.redact import redact_text
+from troubleshoot.engine.rules.knowledge import Knowledge
 
 __all__ = [
     "Diagnosis",

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from troubleshoot.engine.checks import CheckFile, config_facts, is_checkable
-from troubleshoot.engine.diagnosis import FileSummary, Input
-from troubleshoot.engine.events import Event, Force, find_events
-from troubleshoot.engine.facts import Facts
-from troubleshoot.engine.intake import SKIPPED
-from troubleshoot.engine.knowledge import Knowledge
-from troubleshoot.engine.scan import scan
-from troubleshoot.engine.sources import LogFile
-from troubleshoot.engine.structure import label
-from troubleshoot.engine.timeline import Timeline
-from troubleshoot.engine.unwrap import unwrap
+from troubleshoot.engine.evidence.events import Event, Force, find_events
+from troubleshoot.engine.evidence.facts import Facts
+from troubleshoot.engine.intake.logs import SKIPPED
+from troubleshoot.engine.model.diagnosis import FileSummary, Input
+from troubleshoot.engine.model.sources import LogFile
+from troubleshoot.engine.parsing.structure import label
+from troubleshoot.engine.parsing.unwrap import unwrap
+from troubleshoot.engine.ranking.timeline import Timeline
+from troubleshoot.engine.rules.knowledge import Knowledge
+from troubleshoot.engine.scanning.scan import scan
 
 _MOST_ERROR_LINES = 500
 # Lines to read closely: in the whole incident, and at least in each file.

@@ -3,19 +3,19 @@
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from troubleshoot.engine.advise import Advisor
-from troubleshoot.engine.diagnosis import Diagnosis
-from troubleshoot.engine.folding import fold
+from troubleshoot.engine.advice.advise import Advisor
+from troubleshoot.engine.advice.check_findings import with_problems
+from troubleshoot.engine.advice.missing import what_to_fetch
+from troubleshoot.engine.advice.suggest import suggest
+from troubleshoot.engine.advice.verdict import conclude, find_stall
 from troubleshoot.engine.incident import Incident
-from troubleshoot.engine.intake import read_logs
-from troubleshoot.engine.knowledge import Knowledge
-from troubleshoot.engine.missing import what_to_fetch
-from troubleshoot.engine.problems import with_problems
-from troubleshoot.engine.rank import rank
-from troubleshoot.engine.sources import Limits, LogFile, Source
-from troubleshoot.engine.standing import Tier
-from troubleshoot.engine.suggest import suggest
-from troubleshoot.engine.verdict import conclude, find_stall
+from troubleshoot.engine.intake.logs import read_logs
+from troubleshoot.engine.model.diagnosis import Diagnosis
+from troubleshoot.engine.model.sources import Limits, LogFile, Source
+from troubleshoot.engine.ranking.folding import fold
+from troubleshoot.engine.ranking.rank import rank
+from troubleshoot.engine.ranking.standing import Tier
+from troubleshoot.engine.rules.knowledge import Knowledge
 
 _MOST_FINDINGS = 30
 

@@ -1,6 +1,6 @@
 """Chat messages. compose.py says what one holds; markdown.py and slack.py spell it. No Django."""
 
-from troubleshoot.engine.diagnosis import Diagnosis
+from troubleshoot.engine.model.diagnosis import Diagnosis
 from troubleshoot.messages.compose import of_diagnosis
 from troubleshoot.messages.markdown import to_markdown
 from troubleshoot.messages.slack import Json, to_slack

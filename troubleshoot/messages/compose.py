@@ -7,7 +7,7 @@ from knowledgebase.runbook import Command, Runbook
 from knowledgebase.snippets import runbook_parts
 from knowledgebase.snippets.fill import own_command
 from knowledgebase.snippets.placeholders import field
-from troubleshoot.engine.diagnosis import Diagnosis, Finding
+from troubleshoot.engine.model.diagnosis import Diagnosis, Finding
 from troubleshoot.messages.parts import (
     Ballot,
     Code,

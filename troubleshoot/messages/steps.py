@@ -4,7 +4,7 @@ import re
 
 from knowledgebase.runbook import Command
 from knowledgebase.snippets.derived import DERIVED
-from troubleshoot.engine.diagnosis import Finding
+from troubleshoot.engine.model.diagnosis import Finding
 
 _LONGEST_LEAD_IN = 320
 

@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString
 from knowledgebase.schema import Entry
 from knowledgebase.templatetags.ui import icon
 from knowledgebase.vocabulary import FAMILY_NAMES, STACK_NAMES
-from troubleshoot.engine.diagnosis import Fact
+from troubleshoot.engine.model.diagnosis import Fact
 from troubleshoot.models import Analysis, Feedback
 from troubleshoot.views.wording import FACT_LABELS, STATUSES, VERDICTS
 

@@ -13,8 +13,8 @@ from knowledgebase.schema import Entry
 from knowledgebase.snippets import lint_snippets
 from knowledgebase.vocabulary import FAMILY_NAMES
 from troubleshoot.engine import InputError, Knowledge, Source, diagnose, redact_text
-from troubleshoot.engine.diagnosis import Finding
-from troubleshoot.engine.knowledge import compiled
+from troubleshoot.engine.model.diagnosis import Finding
+from troubleshoot.engine.rules.knowledge import compiled
 
 HEALTHY = Path(__file__).with_name("healthy.log")
 _MOST_SHARED = 5

@@ -8,7 +8,7 @@ from django.conf import settings
 
 from knowledgebase.schema import Entry
 from troubleshoot.engine import InputError, Knowledge, analyse
-from troubleshoot.engine.diagnosis import Diagnosis
+from troubleshoot.engine.model.diagnosis import Diagnosis
 from troubleshoot.models import Analysis, Status
 from troubleshoot.pipeline import current_knowledge
 from troubleshoot.store import LogGoneError, log_files

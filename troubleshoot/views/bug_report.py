@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from urllib.parse import urlencode
 
 from knowledgebase.snippets.fences import fenced
-from troubleshoot.engine.diagnosis import Diagnosis, Finding
+from troubleshoot.engine.model.diagnosis import Diagnosis, Finding
 
 _REPOSITORIES = {
     "tensorrt-llm": ("NVIDIA/TensorRT-LLM", "triton-inference-server/tensorrtllm_backend"),

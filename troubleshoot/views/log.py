@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
-from troubleshoot.engine.diagnosis import Evidence
+from troubleshoot.engine.model.diagnosis import Evidence
 from troubleshoot.models import Analysis, StoredFile
 from troubleshoot.site.problems import refusal
 from troubleshoot.store import Line, LogGoneError, numbered_chunks, read_lines

@@ -11,7 +11,7 @@ from knowledgebase.snippets import runbook_parts
 from knowledgebase.vocabulary import version_fact
 from troubleshoot import analyses
 from troubleshoot.access.callers import caller_of
-from troubleshoot.engine.diagnosis import Diagnosis, Evidence, Fact, Finding
+from troubleshoot.engine.model.diagnosis import Diagnosis, Evidence, Fact, Finding
 from troubleshoot.health import worker_alive
 from troubleshoot.messages.steps import first_step, gist
 from troubleshoot.models import Analysis, Feedback, Status, StoredFile

@@ -8,7 +8,7 @@ from types import MappingProxyType
 
 from troubleshoot.engine.checks.kinds import is_checkable
 from troubleshoot.engine.checks.report import CheckFile, Problem, Report
-from troubleshoot.engine.sources import Limits, Source
+from troubleshoot.engine.model.sources import Limits, Source
 
 __all__ = [
     "CheckFile",

@@ -3,9 +3,9 @@
 import posixpath
 from collections.abc import Iterator
 
-from troubleshoot.engine.checks import signatures
+from troubleshoot.engine.checks import runbooks
+from troubleshoot.engine.checks.build_steps import Artifact, at, paths_of, template_values, trace
 from troubleshoot.engine.checks.deployment import Deployment, Result, as_count
-from troubleshoot.engine.checks.pipeline import Artifact, at, paths_of, template_values, trace
 from troubleshoot.engine.checks.report import Problem
 
 
@@ -39,6 +39,6 @@ def _problem(
             line=line,
             message=f"Triton's max_batch_size is {size}, but the engine was built for batches of "
             f"{most}. Lower it to {most}, or rebuild with `--max_batch_size {size}`.",
-            signature=signatures.BATCH_SIZE,
+            signature=runbooks.BATCH_SIZE,
             values={"max_batch_size": most},
         )

@@ -13,14 +13,14 @@ from knowledgebase.snippets.invocation import Invocation
 from knowledgebase.snippets.validate import Verdict, validate
 from knowledgebase.snippets.wrappers import Reading, read_invocations
 from knowledgebase.vocabulary import STACK_NAMES
-from troubleshoot.engine.checks import signatures
+from troubleshoot.engine.checks import runbooks
 from troubleshoot.engine.checks.kinds import Kind, kind_of
 from troubleshoot.engine.checks.model_config import ModelConfig, read_model_config
 from troubleshoot.engine.checks.reading import MAX_FILE_BYTES
 from troubleshoot.engine.checks.recipes import script_in
 from troubleshoot.engine.checks.report import CheckFile, Problem
-from troubleshoot.engine.redact import redact_text
-from troubleshoot.engine.sources import InputError
+from troubleshoot.engine.model.sources import InputError
+from troubleshoot.engine.redaction.redact import redact_text
 
 if TYPE_CHECKING:
     from troubleshoot.engine.checks.triton_model import TritonModel
@@ -158,7 +158,7 @@ class Deployment:
                 file,
                 error.lineno,
                 f"Not valid JSON: {error.msg} (column {error.colno}).",
-                signatures.JSON_SYNTAX,
+                runbooks.JSON_SYNTAX,
             )
         except (ValueError, RecursionError):
             self._refuse(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from knowledgebase.catalog.model import parse_version
-from troubleshoot.engine.checks import signatures
+from troubleshoot.engine.checks import runbooks
 from troubleshoot.engine.checks.deployment import Deployment, Result
 from troubleshoot.engine.checks.report import Problem
 
@@ -28,6 +28,6 @@ def check(deployment: Deployment) -> Iterator[Result]:
                 line=config.line("engine_version"),
                 message=f"The engine was built by TensorRT-LLM {built} and is to be loaded by "
                 f"{runtime}. Build it again with {runtime}, or serve it with {built}.",
-                signature=signatures.ENGINE_VERSION,
+                signature=runbooks.ENGINE_VERSION,
                 values={"engine_version": str(built)},
             )

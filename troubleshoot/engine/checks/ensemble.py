@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Any
 
-from troubleshoot.engine.checks import signatures
+from troubleshoot.engine.checks import runbooks
 from troubleshoot.engine.checks.deployment import Deployment, Result
 from troubleshoot.engine.checks.report import Problem
 from troubleshoot.engine.checks.repository import Layout
@@ -60,7 +60,7 @@ def _missing_model(
         file=ensemble.file,
         line=ensemble.line_of_names(name),
         message=f"The ensemble's step `{name}` is not a model {place}.{_suggestion(name, others)}",
-        signature=signatures.MISSING_STEP,
+        signature=runbooks.MISSING_STEP,
         values={"step": name},
     )
 
@@ -75,11 +75,11 @@ def _loose_ends(ensemble: "TritonModel") -> Iterator[Problem]:
         for tensor in sorted(set(step.input_map.values()) - written):
             message = f"The step `{step.model_name}` reads `{tensor}`, which is no input of the "
             message += f"ensemble and no step's output.{_suggestion(tensor, written)}"
-            yield _problem(ensemble, signatures.ENSEMBLE_GRAPH, message, step.model_name, tensor)
+            yield _problem(ensemble, runbooks.ENSEMBLE_GRAPH, message, step.model_name, tensor)
     for tensor in sorted({tensor.name for tensor in config.output} - written):
         yield _problem(
             ensemble,
-            signatures.ENSEMBLE_GRAPH,
+            runbooks.ENSEMBLE_GRAPH,
             f"No step writes the ensemble's output `{tensor}`.",
             tensor,
         )
@@ -87,7 +87,7 @@ def _loose_ends(ensemble: "TritonModel") -> Iterator[Problem]:
     for tensor in sorted(inputs - read) if read <= written else ():
         yield _problem(
             ensemble,
-            signatures.ENSEMBLE_GRAPH,
+            runbooks.ENSEMBLE_GRAPH,
             f"No step reads the ensemble's input `{tensor}`.",
             tensor,
         )
@@ -103,14 +103,14 @@ def _step(ensemble: "TritonModel", step: Any, config: Any) -> Iterator[Problem]:
         declared = {tensor.name for tensor in tensors}
         for tensor in sorted(set(mapped) - declared) if declared else ():
             message = f"The model `{name}` has no {side} `{tensor}`.{_suggestion(tensor, declared)}"
-            yield _problem(ensemble, signatures.STEP_TENSOR, message, name, tensor)
+            yield _problem(ensemble, runbooks.STEP_TENSOR, message, name, tensor)
     if set(step.input_map) <= {tensor.name for tensor in config.input}:
         for tensor in config.input:
             if not tensor.optional and tensor.name not in step.input_map:
                 message = f"The step `{name}` is not given its required input `{tensor.name}`."
-                yield _problem(ensemble, signatures.STEP_TENSOR, message, name)
+                yield _problem(ensemble, runbooks.STEP_TENSOR, message, name)
     # A model that cannot batch has a max_batch_size of 0, and may be in any ensemble.
     if 0 < config.max_batch_size < ensemble.config.max_batch_size:
         message = f"The ensemble's max_batch_size, {ensemble.config.max_batch_size}, is above the "
         message += f"{config.max_batch_size} of its step `{name}`."
-        yield _problem(ensemble, signatures.STEP_BATCH_SIZE, message, name)
+        yield _problem(ensemble, runbooks.STEP_BATCH_SIZE, message, name)

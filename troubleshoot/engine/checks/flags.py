@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from troubleshoot.engine.checks import signatures
+from troubleshoot.engine.checks import runbooks
 from troubleshoot.engine.checks.deployment import Deployment, Result, Step
 from troubleshoot.engine.checks.report import Problem
 
@@ -19,7 +19,7 @@ def check(deployment: Deployment) -> Iterator[Result]:
                     file=step.file,
                     line=issue.line,
                     message=issue.message,
-                    signature=signatures.FLAGS.get(issue.kind),
+                    signature=runbooks.FLAGS.get(issue.kind),
                     values={"flag": issue.flag} if issue.flag and issue.kind != "stray" else {},
                 )
         if step.tool == "tritonserver" and _lacks_repository(step):
@@ -28,7 +28,7 @@ def check(deployment: Deployment) -> Iterator[Result]:
                 file=step.file,
                 line=step.line,
                 message="tritonserver needs `--model-repository`.",
-                signature=signatures.NO_REPOSITORY,
+                signature=runbooks.NO_REPOSITORY,
             )
         if step.verdict.note:
             yield f"{step.file}:{step.line}: {step.verdict.note}"

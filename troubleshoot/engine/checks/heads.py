@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from knowledgebase.runbook import Value
 from knowledgebase.snippets.derived import splits_heads, tp_sizes
-from troubleshoot.engine.checks import signatures
+from troubleshoot.engine.checks import runbooks
 from troubleshoot.engine.checks.deployment import Deployment, Result
 from troubleshoot.engine.checks.models import loads
 from troubleshoot.engine.checks.report import Problem
@@ -45,6 +45,6 @@ def _problem(
         line=line,
         message=f"The model's {counted} are not divisible by the tensor-parallel size {tp}. "
         f"Sizes that fit: {sizes}.",
-        signature=signatures.HEADS.get(stack),
+        signature=runbooks.HEADS.get(stack),
         values=values | ({"kv_heads": kv_heads} if kv_heads else {}),
     )

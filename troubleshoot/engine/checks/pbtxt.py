@@ -5,7 +5,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from knowledgebase.catalog import tools
-from troubleshoot.engine.checks import signatures
+from troubleshoot.engine.checks import runbooks
 from troubleshoot.engine.checks.deployment import Deployment, Result
 from troubleshoot.engine.checks.report import Problem
 
@@ -22,7 +22,7 @@ def check(deployment: Deployment) -> Iterator[Result]:
                 file=model.file,
                 line=model.fault.line,
                 message=model.fault.message[0].upper() + model.fault.message[1:],
-                signature=signatures.PBTXT_KEY if is_key else signatures.PBTXT_SYNTAX,
+                signature=runbooks.PBTXT_KEY if is_key else runbooks.PBTXT_SYNTAX,
             )
         yield from _unfilled(model)
 
@@ -63,6 +63,6 @@ def _problem(model: "TritonModel", line: int, key: str, consequence: str) -> Pro
         line=line,
         message=f"`${{{key}}}` is unfilled, and {consequence}. "
         f"Give fill_template.py `{key}:VALUE`.",
-        signature=signatures.UNFILLED_TEMPLATE,
+        signature=runbooks.UNFILLED_TEMPLATE,
         values={"key": key},
     )

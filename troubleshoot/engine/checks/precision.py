@@ -6,7 +6,7 @@ from knowledgebase.catalog import gpus
 from knowledgebase.catalog.gpus import Gpu
 from knowledgebase.snippets.issues import Severity
 from knowledgebase.vocabulary import STACK_NAMES
-from troubleshoot.engine.checks import signatures
+from troubleshoot.engine.checks import runbooks
 from troubleshoot.engine.checks.deployment import Deployment, Result, Step
 from troubleshoot.engine.checks.models import loads
 from troubleshoot.engine.checks.report import Problem
@@ -78,8 +78,8 @@ def _problem(
     if not requirement or gpus.supports(gpu, stack, precision) is not False:
         return
     is_bfloat16 = precision in ("bfloat16", "bf16")
-    runbooks = signatures.QUANTIZATION | (signatures.FP8 if "fp8" in precision else {})
-    runbooks = signatures.BFLOAT16 if is_bfloat16 else runbooks
+    slugs = runbooks.QUANTIZATION | (runbooks.FP8 if "fp8" in precision else {})
+    slugs = runbooks.BFLOAT16 if is_bfloat16 else slugs
     advice = "Use float16." if is_bfloat16 else "Choose another quantization, or a newer GPU."
     yield Problem(
         severity=severity,
@@ -87,6 +87,6 @@ def _problem(
         line=line,
         message=f"{precision} in {STACK_NAMES[stack]} needs compute capability "
         f"{requirement.minimum} or more, and the {gpu.name} has {gpu.compute_capability}. {advice}",
-        signature=runbooks.get(stack),
+        signature=slugs.get(stack),
         values={"gpu": gpu.name, "precision": precision},
     )

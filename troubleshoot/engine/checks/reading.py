@@ -5,11 +5,11 @@ import posixpath
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from troubleshoot.engine.archives import unpack
 from troubleshoot.engine.checks.kinds import kind_of
 from troubleshoot.engine.checks.report import CheckFile
-from troubleshoot.engine.decoding import BinaryError, to_utf8
-from troubleshoot.engine.sources import InputError, LimitError, Limits, Source
+from troubleshoot.engine.intake.archives import unpack
+from troubleshoot.engine.intake.decoding import BinaryError, to_utf8
+from troubleshoot.engine.model.sources import InputError, LimitError, Limits, Source
 
 MAX_FILE_BYTES = 1 << 20
 _BLOCK = 1 << 16

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from knowledgebase.snippets.issues import Severity
-from troubleshoot.engine.checks import signatures
+from troubleshoot.engine.checks import runbooks
 from troubleshoot.engine.checks.deployment import Deployment, Result
 from troubleshoot.engine.checks.report import Problem
 
@@ -58,7 +58,7 @@ def _missing_versions(
         line=model.line_of("version_policy"),
         message=f"The version folder {posixpath.join(model.folder, str(absent))} is missing. "
         "Triton needs one for every model, even an empty one for an ensemble.",
-        signature=signatures.NO_VERSION_FOLDER,
+        signature=runbooks.NO_VERSION_FOLDER,
         values={"model_name": posixpath.basename(model.folder)},
     )
 
@@ -71,6 +71,6 @@ def _misnamed(model: "TritonModel") -> Iterator[Problem]:
             file=model.file,
             line=model.line_of(r"\bname\s*:"),
             message=f"The model is named `{name}` but its folder is `{folder}`. They must agree.",
-            signature=signatures.FOLDER_NAME,
+            signature=runbooks.FOLDER_NAME,
             values={"model_name": name},
         )

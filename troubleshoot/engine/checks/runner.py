@@ -15,7 +15,7 @@ from troubleshoot.engine.checks import (
 )
 from troubleshoot.engine.checks.deployment import Deployment
 from troubleshoot.engine.checks.report import Problem, Report
-from troubleshoot.engine.redact import redact_text
+from troubleshoot.engine.redaction.redact import redact_text
 
 CHECKS = (
     world_size.check,

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 
 from knowledgebase.runbook import Value
-from troubleshoot.engine.checks import signatures
-from troubleshoot.engine.checks.deployment import Deployment, Result, Step, as_count
-from troubleshoot.engine.checks.pipeline import (
+from troubleshoot.engine.checks import runbooks
+from troubleshoot.engine.checks.build_steps import (
     PP_FLAGS,
     TP_FLAGS,
     Artifact,
@@ -14,6 +13,7 @@ from troubleshoot.engine.checks.pipeline import (
     template_values,
     trace,
 )
+from troubleshoot.engine.checks.deployment import Deployment, Result, Step, as_count
 from troubleshoot.engine.checks.report import Problem
 
 
@@ -74,7 +74,7 @@ def _without_mpirun(step: Step, engine: Artifact) -> Problem:
         line=step.line,
         message=f"run.py is started as one process, but the engine has {_has(engine)}. "
         f"Launch it with `mpirun -n {engine.ranks}`.",
-        signature=signatures.RANK_COUNT,
+        signature=runbooks.RANK_COUNT,
         values={**_values(engine), "ranks": 1},
     )
 
@@ -95,7 +95,7 @@ def _ignored_split(step: Step, engine: Artifact, tp: int, pp: int) -> Problem:
         line=step.line_of(*TP_FLAGS, *PP_FLAGS),
         message=f"trtllm-build cannot split a checkpoint, so the engine has {_has(engine)}, not "
         f"{tp * pp}. Convert the checkpoint again with `--tp_size {tp} --pp_size {pp}`.",
-        signature=signatures.RANK_COUNT,
+        signature=runbooks.RANK_COUNT,
         values=_values(engine),
     )
 
@@ -110,7 +110,7 @@ def _mismatch(step: Step, engine: Artifact, ranks: int, flag: str, sure: bool) -
         line=step.line_of(flag),
         message=f"The world size is {ranks}, but the engine has {_has(engine)}. Launch with "
         f"`{flag} {engine.ranks}`, or convert the checkpoint again with {split} and rebuild.",
-        signature=signatures.RANK_COUNT,
+        signature=runbooks.RANK_COUNT,
         values={**_values(engine), "ranks": ranks},
     )
 
@@ -126,6 +126,6 @@ def _own_product(step: Step) -> Iterator[Problem]:
             file=step.file,
             line=step.line_of("--world_size"),
             message=f"`--world_size {world}` is not TP {tp} x PP {pp}, which is {tp * pp}.",
-            signature=signatures.PARALLEL_SIZES,
+            signature=runbooks.PARALLEL_SIZES,
             values={"tp": tp, "pp": pp, "ranks": world},
         )

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from knowledgebase.loader import entry_paths
-from troubleshoot.engine.checks import CheckFile, check_commands, check_files, signatures
-from troubleshoot.engine.sources import InputError
+from troubleshoot.engine.checks import CheckFile, check_commands, check_files, runbooks
+from troubleshoot.engine.model.sources import InputError
 
 VERSIONS = {
     "vllm": "0.11.0",
@@ -170,7 +170,7 @@ def test_a_manifests_containers_are_checked(text, line):
 
 
 def test_every_signature_is_a_bundled_entry():
-    named = [value for name, value in vars(signatures).items() if name.isupper()]
+    named = [value for name, value in vars(runbooks).items() if name.isupper()]
     slugs = {s for each in named for s in (each.values() if isinstance(each, dict) else [each])}
     assert slugs - {path.stem for path in entry_paths()} == set()
 

@@ -8,7 +8,7 @@ import pytest
 
 from troubleshoot.engine.checks import CheckFile, check_files, read_check_files
 from troubleshoot.engine.checks.reading import read_folder
-from troubleshoot.engine.sources import InputError, LimitError, Limits, Source
+from troubleshoot.engine.model.sources import InputError, LimitError, Limits, Source
 
 ENGINE = """\
 name: "llm"  # was ${name}

@@ -1,0 +1,1 @@
+"""What the kept lines say: messages that report trouble, signatures and facts."""

@@ -1,0 +1,1 @@
+"""From files as they arrive to redacted UTF-8 logs."""

@@ -1,0 +1,1 @@
+"""Searching for many patterns at once with Hyperscan."""

@@ -1,0 +1,1 @@
+"""The data that goes into the engine, passes between its stages and comes out."""

@@ -1,0 +1,195 @@
+"""The prefixes that collectors, launchers and loggers put before a line. They stack.
+
+Add an envelope by adding a row. Its pattern may capture `origin` (a container), `process`, `rank`,
+`level`, `clock` and `kernel`.
+"""
+
+import re
+from enum import Enum, auto
+from functools import cache
+
+from troubleshoot.engine.model.lines import Level, Line
+
+
+class Layer(Enum):
+    TRANSPORT = auto()  # Put on every line, from outside the program's logger.
+    RECORD = auto()  # Starts a record of the program's logger.
+    REPEATING = auto()  # A logger's prefix that stands on each line of a record.
+
+
+_CLOCK = r"(?P<clock>\d\d:\d\d:\d\d)"
+_DATE = r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d/\d\d/\d{4})"
+_STAMP = rf"{_DATE}[T _-]{_CLOCK}(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d| UTC| [AP]M)?"
+_NAMES = "TRACE|DEBUG|VERBOSE|INFO|NOTICE|WARNING|WARN|ERROR|ERRO|FATAL|CRITICAL|SEVERE|PANIC"
+_LEVEL = rf"(?P<level>{_NAMES})"
+_PLACE = r"[\w./<>-]+:\d+"
+_HOST_UNIT = r"[\w.-]+ (?:(?P<origin>[\w@./-]+)\[\d+\]|kernel|containerd|kubelet):(?: |$)"
+
+ENVELOPES = (
+    ("vLLM", Layer.REPEATING, rf"{_LEVEL} +[\d-]+ {_CLOCK}(?:[.,]\d+)? \[?{_PLACE}\](?: |$)"),
+    (
+        "glog",
+        Layer.RECORD,
+        rf"(?P<level>[IWEF])\d{{4,8}} {_CLOCK}[\d.]* +(?:\d+ +)?{_PLACE}\](?: |$)",
+    ),
+    ("c10", Layer.RECORD, rf"\[(?P<level>[IWEF])[\d:. ]* {_PLACE}\] "),
+    ("TensorFlow", Layer.RECORD, rf"(?P<level>[IWEF]) {_PLACE}\] "),
+    ("Ray", Layer.RECORD, rf"\[[\d:, -]+ (?P<level>[IWEC]) \d+ \d+\] (?:\(\w+\) )?{_PLACE}: "),
+    ("syslog, ISO time", Layer.TRANSPORT, rf"(?:<\d+>)?{_STAMP} (?!{_NAMES}){_HOST_UNIT}"),
+    (
+        "syslog, journald",
+        Layer.TRANSPORT,
+        rf"(?:<\d+>)?[A-Z][a-z]{{2}} [ \d]?\d {_CLOCK}(?:\.\d+)? [\w.-]+ "
+        r"(?P<origin>[\w@./-]+)(?:\[\d+\])?:(?: |$)",
+    ),
+    ("RFC 5424", Layer.TRANSPORT, r"<\d+>1 \S+ \S+ (?P<origin>\S+) \S+ \S+ (?:-|\[[^\]]*\]) ?"),
+    (
+        "SGLang",
+        Layer.RECORD,
+        rf"\[(?:\d{{4}}-)?\d\d-\d\d {_CLOCK}(?:[.,]\d+)?(?: \w+){{0,2}}?"
+        r"(?: TP(?P<rank>\d+)(?: \w+){0,2})?\](?: |$)",
+    ),
+    ("Python logging", Layer.RECORD, rf"{_DATE} {_CLOCK},\d{{3}}[ \t]"),
+    ("timestamp", Layer.TRANSPORT, rf"[ \t]?\[?{_STAMP}\]?:?(?:[ \t]|$)"),
+    (
+        "journald, monotonic time",
+        Layer.TRANSPORT,
+        r"\[ *\d{1,8}\.\d{6}\] [\w.-]+ (?P<origin>[\w@./-]+)\[\d+\]:(?: |$)",
+    ),
+    ("Rich", Layer.RECORD, rf"\[(?:\d\d/\d\d/\d\d )?{_CLOCK}\] {_LEVEL} +"),
+    ("dmesg", Layer.RECORD, r"(?P<kernel>\[ *\d{1,8}\.\d{3,6}\]) "),
+    ("dmesg -T", Layer.RECORD, rf"(?P<kernel>\[\w{{3}} \w{{3}} [ \d]\d) {_CLOCK} \d{{4}}\] "),
+    ("kubectl --prefix", Layer.TRANSPORT, r"\[pod/(?P<origin>[^\]\s]+)\](?: |$)"),
+    ("mpirun", Layer.TRANSPORT, r"\[[\w@.-]+,(?P<rank>\d+)\]<std(?:out|err|diag)>: ?"),
+    ("torchrun", Layer.TRANSPORT, r" ?\[(?:rank|default)(?P<rank>\d+)\]: ?"),
+    (
+        "Ray and vLLM processes",
+        Layer.TRANSPORT,
+        r"\((?P<process>[^()]{0,60}pid=\d+[^()]{0,60}|(?:raylet|autoscaler)[^()]{0,40})\)(?: |$)",
+    ),
+    ("Open MPI", Layer.TRANSPORT, r"\[(?P<process>[A-Za-z][\w.-]*:\d+)(?: *:\d+:\d+)?\] "),
+    (
+        "NCCL",
+        Layer.RECORD,
+        rf"[\w.-]+:\d+:\d+ \[(?P<rank>\d+)\] (?:{_PLACE} (?:\(\w+\) )?)?(?=NCCL (?P<level>\w+))",
+    ),
+    (
+        "bracketed level",
+        Layer.RECORD,
+        r"(?:\[(?:RANK (?P<rank>\d+)|[^\]\[]{1,40})\] ?){0,4}?"
+        rf"\[ ?(?P<level>(?i:{_NAMES})|[VIWEF]) *\](?:\[[^\]\[]{{1,24}}\])*:? ?",
+    ),
+    ("loguru", Layer.RECORD, rf"\| {_LEVEL} *\| (?:\S+ [-|] )?"),
+    ("named logger", Layer.RECORD, rf"(?:- )?(?:[\w.-]+ - )?{_LEVEL} - |{_LEVEL}:[\w.]+:(?! )"),
+    (
+        "Rust tracing",
+        Layer.RECORD,
+        rf" ?{_LEVEL} (?:[\w-]+(?:\{{.*?|:\S*?)?: )?"
+        rf"(?:text_generation|sgl|dynamo)[\w:]*:(?: |$)(?:{_PLACE}: )?",
+    ),
+    ("level", Layer.RECORD, rf" ?{_LEVEL}(?::\s+|\s+(?:\| |{_PLACE} -- )?|:$)"),
+    ("logfmt", Layer.RECORD, r'(?:time|ts)="?[^ ]+ level=(?P<level>\w+) (?:caller=\S+ )?msg='),
+    ("compose", Layer.TRANSPORT, r"(?P<origin>[\d-]*[A-Za-z][\w.-]*) +\|(?: |$)"),
+    ("srun -l", Layer.TRANSPORT, r" {0,3}(?P<rank>\d{1,4}):(?: |$)"),
+    ("docker build", Layer.TRANSPORT, r"#\d+ \d+\.\d+ "),
+    ("exception group", Layer.TRANSPORT, r" {2,8}[|+] (?!.*[|+] *$)"),
+    ("quotation, pytest", Layer.TRANSPORT, r">(?: |$)|E   "),
+)
+
+_LEVELS = dict.fromkeys("TDVIN", Level.INFO) | dict.fromkeys("EFCSP", Level.ERROR)
+# A healthy machine's kernel reports errors too. These are the ones that stop a server.
+_KERNEL_TROUBLE = re.compile(
+    r"(?i)nvrm|xid|nvswitch|amdgpu|oom|out of memory|segfault|traps:"
+    r"|uncorrect|hardware error|i/o err"
+)
+_RANK = re.compile(r"(?:TP|rank[= ]?)(\d+)")
+# Indented code, or a sentence: no envelope starts like this.
+_PLAIN = re.compile(r"  +[A-Za-z^~_]|[A-Z]?[a-z]+ [A-Za-z]")
+_MOST_LAYERS = 8
+
+
+def level_named(name: str) -> Level:
+    return Level.WARNING if name[:1] in "Ww" else _LEVELS.get(name[:1].upper(), Level.NONE)
+
+
+@cache
+def _grammar() -> tuple[re.Pattern[str], dict[int, tuple[Layer, list[tuple[str, int]]]]]:
+    """Join the envelopes into one pattern, with the layer and the fields of each by its group."""
+    parts, layers, group = [], {}, 0
+    for _, layer, pattern in ENVELOPES:
+        names = re.findall(r"\(\?P<(\w+)>", pattern)
+        fields = [(name, group + at) for at, name in enumerate(names, 1)]
+        group += len(names) + 1
+        layers[group] = layer, fields
+        # The group that names the envelope comes last: `re` then skips it by its first character.
+        unnamed = re.sub(r"\(\?P<\w+>", "(", pattern)
+        parts.append(f"(?:{unnamed})()")
+    return re.compile("|".join(parts)), layers
+
+
+class Peeler:
+    """Takes the envelopes off lines, and notes what they say about each."""
+
+    def __init__(self) -> None:
+        self._prefix = ""
+        self._said: tuple[Level, str, bool, str, str, int | None, str] | None = None
+
+    def peel(self, line: Line) -> None:
+        text, at = line.text, len(self._prefix)
+        is_bare = not (line.header or line.stream or line.level or line.clock)
+        # Most lines of a traceback have the very prefix of the line above.
+        if is_bare and self._said and text.startswith(self._prefix) and _PLAIN.match(text, at):
+            line.level, line.header, line.repeating = self._said[:3]
+            line.origin, line.stream, line.rank, line.clock = self._said[3:]
+        elif (at := _read_envelopes(line)) and is_bare:
+            self._prefix = text[:at]
+            self._said = (
+                *(line.level, line.header, line.repeating),
+                *(line.origin, line.stream, line.rank, line.clock),
+            )
+        line.text = text[at:]
+
+
+def _read_envelopes(line: Line) -> int:
+    pattern, layers = _grammar()
+    text, at = line.text, 0
+    for _ in range(_MOST_LAYERS):
+        match = None if _PLAIN.match(text, at) else pattern.match(text, at, at + 1000)
+        if not match or not match.lastindex:
+            break
+        layer, fields = layers[match.lastindex]
+        if layer is not Layer.TRANSPORT:
+            line.header += match[0]
+            line.repeating = layer is Layer.REPEATING
+        elif line.header and not _may_follow_header(match[0]):
+            break
+        for name, group in fields:
+            if value := match[group]:
+                _note(line, name, value)
+        at = match.end()
+    return at
+
+
+def _may_follow_header(prefix: str) -> bool:
+    """A logger may pass on a child's lines, but "3: " after one is TensorRT's error code."""
+    return prefix.startswith(("(", "[")) or len(prefix) > 18 or prefix.strip() in ("|", "+")
+
+
+def _note(line: Line, name: str, value: str) -> None:
+    if name == "level":
+        fatal_to_nccl = value == "WARN" and "NCCL WARN" in line.text
+        line.level = Level.ERROR if fatal_to_nccl else level_named(value)
+    elif name == "kernel":
+        line.level = Level.NONE if _KERNEL_TROUBLE.search(line.text) else Level.INFO
+    elif name == "clock":
+        line.clock = line.clock or value
+    elif name == "origin":
+        line.origin = value
+        line.stream += value
+    elif name == "rank":
+        line.rank = int(value[:6])
+        line.stream += "" if line.header else f"#{value}"
+    else:
+        line.stream += value
+        if rank := _RANK.search(value):
+            line.rank = int(rank[1][:6])

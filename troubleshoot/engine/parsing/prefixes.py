@@ -1,0 +1,65 @@
+"""Envelopes that are in no table, learnt from the log itself.
+
+What stands before a line that is easy to recognise, and before most other lines too, is a prefix:
+stern's, a CI job's, `grep -n`'s, an indentation, or that of a script which relays a child's output.
+"""
+
+import re
+from itertools import pairwise
+
+from troubleshoot.engine.model.lines import Level, Line
+from troubleshoot.engine.parsing.envelopes import Peeler
+
+_LANDMARK = re.compile(
+    r"\(\w+ pid=\d|(?:INFO|WARNING|ERROR) \d\d-\d\d \d|[IWE]\d{4} \d\d:|\[TensorRT-LLM\]\["
+    r'|Traceback \(most|  File "|terminate called|  what\(\):|\+-----'
+    r"|\d{4}-\d\d-\d\dT\S+Z +[A-Z]{4}"
+)
+_VARYING = re.compile(r"[\w.-]*\d[\w.-]*")
+_TRACEBACK = "Traceback (most recent call last):"
+_SAMPLE, _LONGEST = 24, 120
+
+
+def strip_learnt_prefix(lines: list[Line]) -> None:
+    sample = [
+        line.text for line in lines[:_SAMPLE] + lines[_SAMPLE:][-_SAMPLE:] if line.text.strip()
+    ]
+    landmarks = (_LANDMARK.search(text, 0, _LONGEST + 30) for text in sample)
+    starts = [found.string[: found.start()] for found in landmarks if found]
+    if len(sample) < 2 or not all(starts):
+        return
+    prefix = min(starts, key=len, default="")
+    if not prefix or '"' in prefix or _is_known(prefix):
+        return
+    pattern = re.compile(r"[\w.-]++".join(map(re.escape, _VARYING.split(prefix))))
+    if sum(bool(pattern.match(text)) for text in sample) < 0.9 * len(sample):
+        return
+    for line in lines:
+        if found := pattern.match(line.text + " "):
+            line.text = line.text[found.end() :]
+
+
+def strip_record_prefixes(lines: list[Line]) -> None:
+    """Take off what a logger's own format repeats, behind its level, on each line of a record."""
+    prefixes = set()
+    for line, below in pairwise(lines):
+        if line.header and line.text.endswith(_TRACEBACK):
+            prefix = line.text.removesuffix(_TRACEBACK)
+            if below.header and below.text.startswith(f'{prefix}  File "'):
+                prefixes.add(prefix)
+    for prefix in sorted(prefixes, key=len, reverse=True)[:_SAMPLE]:
+        for line in lines:
+            if line.header and not line.repeating and f"{line.text} ".startswith(prefix):
+                line.text, line.repeating = line.text[len(prefix) :], True
+
+
+def _is_known(prefix: str) -> bool:
+    """A known envelope is left to its own row, which also reads the rank and the container."""
+    line = Line(0, 0, f"{prefix}{{")
+    Peeler().peel(line)
+    is_relay = not line.repeating and line.level is Level.INFO
+    return (
+        not is_relay
+        and bool(re.fullmatch(r" *(?:std\w+ [FP] .*)?\{", line.text))
+        and not prefix.isspace()
+    )

@@ -1,0 +1,1 @@
+"""Ordering a log's messages by how likely each is the cause."""

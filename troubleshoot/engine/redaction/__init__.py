@@ -1,0 +1,1 @@
+"""Masking secrets and customers' text before anything is stored or shown."""

@@ -1,0 +1,1 @@
+"""What the engine looks for: markers, wrappers, fact rules and the entries' signatures."""

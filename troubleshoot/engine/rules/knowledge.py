@@ -1,0 +1,144 @@
+"""A set of entries, compiled for scanning."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+import hyperscan
+import re2
+
+from knowledgebase import loader
+from knowledgebase.schema import CHECKED, QUIET, Entry
+from troubleshoot.engine.matching.cache import cached, digest, digest_of_code
+from troubleshoot.engine.matching.literals import triggers_for
+from troubleshoot.engine.matching.scanner import Scanner, Trigger, compile_triggers
+from troubleshoot.engine.rules.fact_rules import RULES
+from troubleshoot.engine.rules.markers import MARKERS, Reach
+
+if TYPE_CHECKING:
+    from knowledgebase.search import SearchIndex
+
+# A tag says what was hit: a marker, a fact rule, or an entry's `match`.
+FIRST_FACT_TAG = len(MARKERS)
+FIRST_ENTRY_TAG = FIRST_FACT_TAG + len(RULES)
+_CODE = ("matching", "parsing", "rules")
+
+
+class _Entries(Mapping[str, Entry]):
+    """Entries held as JSON and validated on first use, since one log needs only a few."""
+
+    def __init__(self, texts: dict[str, bytes]) -> None:
+        self.texts = texts
+        self.parsed: dict[str, Entry] = {}
+
+    def __getitem__(self, slug: str) -> Entry:
+        if slug not in self.parsed:
+            self.parsed[slug] = Entry.model_validate_json(self.texts[slug], context=CHECKED)
+        return self.parsed[slug]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.texts)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+
+class Knowledge:
+    """Entries and the scanner for their signatures. One instance serves any number of threads."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        by_slug = {entry.slug: entry for entry in entries}
+        self._adopt({slug: entry.model_dump_json().encode() for slug, entry in by_slug.items()})
+        self._entries.parsed = by_slug
+
+    @classmethod
+    def load(cls, *folders: Path) -> Self:
+        """Read the bundled entries, then each folder, whose entries replace those before."""
+        paths: dict[str, Path] = {}
+        for folder in map(Path, (loader.BUNDLED, *folders)):
+            paths.update((path.stem, path) for path in loader.entry_paths(folder))
+            for slug in loader.switched_off(folder):
+                paths.pop(slug, None)
+
+        def parse() -> bytes:
+            entries = (loader.load_entry(paths[slug]) for slug in sorted(paths))
+            return "\n".join(entry.model_dump_json() for entry in entries).encode()
+
+        files = (Path(loader.__file__), Path(loader.__file__).with_name("schema.py"))
+        key = digest([" ".join(paths).encode(), *map(loader.read_bytes, (*files, *paths.values()))])
+        knowledge = cls.__new__(cls)
+        knowledge._adopt(
+            dict(zip(sorted(paths), cached("entries", key, parse).split(b"\n"), strict=False))
+        )
+        return knowledge
+
+    def _adopt(self, texts: dict[str, bytes]) -> None:
+        self._entries = _Entries(dict(sorted(texts.items())))
+        self._slugs = list(self._entries)
+        self.entries: Mapping[str, Entry] = self._entries
+        self.revision = digest(self._entries.texts.values())[:16]
+        self.scanner = self._scanner("lines", lambda: self._triggers(routine=True))
+
+    @cached_property
+    def wide_scanner(self) -> Scanner:
+        """The scanner for every byte of a log: it does not stop for routine lines."""
+        return self._scanner("logs", lambda: self._triggers(routine=False))
+
+    @cached_property
+    def number_scanner(self) -> Scanner:
+        """The part of `wide_scanner` that tells apart lines which differ only in a code."""
+        return self._scanner("numbers", lambda: filter(_holds_a_code, self._triggers(False)))
+
+    @cached_property
+    def index(self) -> "SearchIndex":
+        from knowledgebase.search import SearchIndex
+
+        return SearchIndex(self.entries.values())
+
+    def matching(self, tag: int) -> Entry | None:
+        """Return the entry whose `match` patterns have this tag."""
+        return self.entries[self._slugs[tag - FIRST_ENTRY_TAG]] if tag >= FIRST_ENTRY_TAG else None
+
+    def _scanner(self, kind: str, triggers: Callable[[], Iterable[Trigger]]) -> Scanner:
+        code = digest_of_code(*_CODE)
+        try:
+            return Scanner(kind, code + self.revision, triggers)
+        except hyperscan.error:
+            self._name_the_culprit()
+            raise
+
+    def _triggers(self, routine: bool) -> Iterator[Trigger]:
+        for marker in MARKERS:
+            if marker.reach >= (Reach.KEPT_LINES if routine else Reach.WHOLE_LOG):
+                for pattern in marker.patterns:
+                    yield from triggers_for(pattern, marker.tag)
+        for tag, rule in enumerate(RULES, FIRST_FACT_TAG):
+            if routine or rule.everywhere:
+                yield from triggers_for(rule.pattern, tag, once=not rule.everywhere)
+        for tag, entry in enumerate(self.entries.values(), FIRST_ENTRY_TAG):
+            for pattern in entry.match:
+                yield from triggers_for(pattern, tag)
+
+    def _name_the_culprit(self) -> None:
+        for entry in self.entries.values():
+            for pattern in entry.match:
+                try:
+                    compile_triggers(triggers_for(pattern, 0))
+                except hyperscan.error as error:
+                    raise loader.EntryError(
+                        f"{entry.slug}: cannot scan for {pattern!r} ({error}). "
+                        "Give it a few literal words."
+                    ) from None
+
+
+def _holds_a_code(trigger: Trigger) -> bool:
+    """A code ends the words or is in brackets. Any other number follows from the words."""
+    return bool(re.search(rb"\b\d+\W*$|\(\d+\\\)", trigger.expression))
+
+
+@lru_cache(maxsize=4096)
+def compiled(pattern: str) -> Any:
+    """Return an entry's pattern as RE2, over bytes, which spares it the mapping of offsets."""
+    return re2.compile(pattern.encode(), QUIET)

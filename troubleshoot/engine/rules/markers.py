@@ -1,0 +1,268 @@
+"""The words by which lines show their part in a failure, whatever the program.
+
+Each marker's required words go into the same Hyperscan database as the signatures, so its pattern
+runs only on the few lines that hold them.
+"""
+
+import re
+from enum import IntEnum
+from functools import cached_property
+
+from troubleshoot.engine.matching.literals import required_words
+from troubleshoot.engine.model.lines import Line
+from troubleshoot.engine.parsing.structure import EXCEPTION_CLASS
+
+MARKERS: list["Marker"] = []
+_START = 400
+
+
+class Reach(IntEnum):
+    """Where Hyperscan looks for a marker. The commoner its words, the less it pays."""
+
+    NOWHERE = 0  # Its pattern is tried on the few lines that are in question.
+    KEPT_LINES = 1
+    WHOLE_LOG = 2
+
+
+class _Search:
+    """A pattern, and words that are far quicker to look for, of which a match holds one."""
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern = pattern
+        self.words = {word.lower() for word in required_words(pattern) or [""]}
+
+    @cached_property
+    def compiled(self) -> re.Pattern[str]:
+        return re.compile(self._pattern)
+
+
+class Marker:
+    """Alternative patterns with one meaning."""
+
+    def __init__(self, *patterns: str, reach: Reach = Reach.WHOLE_LOG) -> None:
+        self._within = None if reach is Reach.WHOLE_LOG else _START
+        self.patterns = patterns
+        self.reach = reach
+        self.tag = len(MARKERS)
+        MARKERS.append(self)
+
+    @cached_property
+    def _searches(self) -> list["_Search"]:
+        return [_Search(pattern) for pattern in self.patterns]
+
+    def search(self, text: str) -> re.Match[str] | None:
+        lower = text.lower()
+        for each in self._searches:
+            if any(map(lower.__contains__, each.words)) and (match := each.compiled.search(text)):
+                return match
+        return None
+
+    def on(self, line: Line) -> re.Match[str] | None:
+        possible = self.tag in line.tags or self.reach is Reach.NOWHERE
+        return self.search(line.text[: self._within]) if possible else None
+
+
+_NO_TALLY = r"(?! (?i:rates?|counts?|breakdown|distribution|summary|analysis|statistics)\b)"
+
+# Forms that only an error takes.
+GRAVE = Marker(
+    r"(?i)(?<![\w./-])(?:error(?:\[\w+\]| [A-Z]*\d+)?|fatal|panic|exception) ?(?::(?!:)|!)",
+    rf"^(?:Error|Exception|ERROR|FATAL|FAILED)\b(?! details){_NO_TALLY}",
+    r"\b[A-Z]+ ERROR\b|\[ERROR\]|CMake Error",
+    r"Error Code \d+|(?i:\b(?:cuda|nccl|cublas|cudnn|hip|mpi|runtime) (?:error|failure))",
+    r"Assertion\b.{0,400}\bfailed|Check failed|what\(\):|panicked at|static assertion",
+    r"undefined (?:reference to|symbol)|error while loading shared|symbol lookup error",
+    r": (?:command not found|No such file or directory|Permission denied|No space left on)",
+    r"\bmake(?:\[\d+\])?: \*\*\* |UNAVAILABLE: |NCCL WARN|\bXid\b|\[StatusCode\.",
+    r"\bNVRM: (?!loading |GPU (?:at PCI|Board Serial)|GPU\d+ (?:GSP )?RPC |entry |-?\d|Persist)",
+    r"""["']error["']: ?(?:[{"']\S|\{$)|["']object["']: ?["']error|\{"detail": ?\[\{""",
+    r"""Error code: [45]\d\d|curl: \(\d+\)""",
+    r"(?i)out of memory(?! error)|oom-kill|OOMKilled|^Unhandled exception|terminate called",
+    r"^Warning (?:Failed\w*|BackOff|Unhealthy|Evicted|\w+Error) |^Reason: (?:Error|Evicted)",
+    r"CrashLoopBackOff|ImagePullBackOff|ErrImagePull|(?:Container|Start|Admission)Error\b",
+)
+# An exception named inside another message.
+QUOTED_EXCEPTION = Marker(r"[a-zA-Z](?:Error|Exception)(?:: |\(['\"])")
+# Lines that a logger marks as errors. The scan needs these to find one that has no telling word.
+ERROR_LEVEL = Marker(
+    r"\[[EF]\] |CRITICAL|Traceback \(most|KeyboardInterrupt|SystemExit", r"[EF][01]\d{3} \d"
+)
+
+# Words of failure in a sentence.
+FAILURE = Marker(
+    r"(?i)(?<![\w./=-])(?:error|fail(?:ed|ure|s)?|exception|fatal|abort(?:ed|ing)|crash(?:ed)?"
+    r"|cannot|can't|can not|could not(?! collect)|couldn't|unable to"
+    r"|denied|refused|corrupt(?:ed)?(?!:)"
+    r"|illegal|insufficient|mismatch|incompatible|unsupported|unrecognized)(?![\w=/-]|\.\w)"
+    + _NO_TALLY,
+    r"(?i)\b(?:not (?:found|supported|compatible|enough|allowed|permitted|implemented)|no such"
+    r"|does(?: not|n't) (?:exist|support|match)|timed out|unknown (?:option|argument|flag))\b",
+)
+# The same, too common in healthy logs to stop a scan for.
+COMPLAINT = Marker(
+    r"(?i)\b(?:invalid|unexpected|undefined|missing|exceed(?:s|ed)?|too (?:large|long|many|small)"
+    r"|must (?:be|have|not|specify)|not (?:available|installed|able|a valid|defined)"
+    r"|is required|expected .{1,80} (?:got|but|found)|only support(?:s|ed))\b(?![=_])",
+    reach=Reach.KEPT_LINES,
+)
+# The program says that it carries on.
+CARRIES_ON = Marker(
+    r"(?i)fall(?:ing|s)?[ -]?back|\bignor(?:e|ed|ing)\b|\bskip(?:ping|ped)?\b|retrying|will retry"
+    r"|\b(?:will|to) (?:use|be used|not be)\b|\busing\b|default(?:ing|s)? to|disabl(?:ed|ing)"
+    r"|\btrying\b|overrid(?:e|ing) to|deprecat|continuing|(?<![\d.])0 (?:errors?|fail)"
+    r"|(?:errors?|failed|failures?): 0\b"
+    r"|no error|without error|if you (?:get|see|encounter|run into|want|are|experience)",
+    reach=Reach.NOWHERE,
+)
+# An image's entry point prints this as an error, and starts the program all the same.
+BANNER = Marker(r"^This container was built for NVIDIA Driver")
+# Advice that libraries print after any error of a kind.
+ADVICE = Marker(
+    r" kernel errors might be|For debugging consider|TORCH_USE_(?:CUDA|HIP)_DSA|^Search for `",
+    r"Set TORCH(?:DYNAMO_VERBOSE|_LOGS)|You can suppress this exception|suppress_errors = ",
+    r"^(?:note|hint|NOTE): |RUST_BACKTRACE|For more information|For further information",
+    r"You may or may not see|exactly when Open MPI|Due to the asynchronous nature|To enable trace",
+    r"^(?:Please (?:report|open|file|refer|see)|See (?:also|https?:|above)|Press any key|usage: )",
+    r"^If you (?:get|see|encounter|run into) |Job step aborted: Waiting up to",
+    r"^Use the official Docker image|^Ignored the following yanked",
+    r"^Check \S+ for (?:\w+ )?details",
+    r"This error originates from|error_file: |End of error message|Failing at address|Signal code",
+    reach=Reach.KEPT_LINES,
+)
+# What follows is a user's text or a list of settings, not the program's verdict.
+PROMPT = Marker(
+    r"""(?i)\b(?:prompt|generated[ _]text|text_(?:input|output)|messages|content|inputs|output"""
+    r"""|completion|question|answer|response|user|assistant)\\?["']?(?:: ?|=)\[?\{?b?\\?["']""",
+    r"Received request |^(?:Prompt|Generated text|Input|Output) ?(?:\[Text \d+[^\]]*\])?:",
+    r"Receive: obj=|Finish: obj=|Request .{0,80} details:|Generated response",
+    reach=Reach.KEPT_LINES,
+)
+SETTINGS = Marker(
+    r"Namespace\(|Args ?[({]|with config: |non-default args|cmdline\W+auto-complete",
+    reach=Reach.KEPT_LINES,
+)
+
+# Signs that something else went wrong. Each names what to fetch when the cause is absent.
+KILLED = Marker(
+    r"(?i)signal:? \(?9\b|SIGKILL(?:ed)?\b"
+    r"|exit(?:ed)?(?: with)? ?(?:code|status)\W{0,3}(?:137|-9)\b",
+    r"^Killed$|\d Killed\b|status=9/KILL",
+)
+CRASHED = Marker(
+    r"(?i)segmentation fault|segfault|core dumped|bus error|floating point exc",
+    r"(?i)(?<!an )illegal instruction",
+    r"(?i)signal:? \(?(?:4|6|7|8|11)\b|Fatal Python error|stack smashing",
+    r"\bSIG(?:SEGV|ABRT|BUS|ILL|FPE)\b|^Aborted\b(?! req)|Signal: Abort",
+    r"^Unhandled exception caught",
+    r"double free or corruption|free\(\): invalid|corrupted (?:size|double)",
+)
+COLLECTIVE = Marker(
+    r"(?i)watchdog (?:caught|thread|timeout|got stuck)|detected by watchdog|Timeout at NCCL work",
+    r"NCCL (?:operations have failed|communicator was aborted)|taking the entire process down",
+    r"NCCL error.{0,200}(?:unhandled (?:system|cuda)|remote process|internal (?:error|check))",
+    r"nccl(?:System|UnhandledCuda|Remote|Internal)Error|collective operation timeout",
+    r"^\[PG (?:ID )?\d+ [^\]]*Rank \d+\] |Stack trace of the failed collective",
+)
+PEER_GONE = Marker(
+    r"(?i)connection (?:reset|closed|refused|aborted|error)|broken ?pipe|transport error",
+    r"(?i)socket (?:closed|EOF)|failed to (?:connect|recv|send)|remote ?disconnected|peer closed",
+    r"EOFError|(?:Actor(?:Died|Unavailable)|RayActor|ChildFailed)Error|BrokenProcessPool",
+    r"Stub process .{0,80}(?:not healthy|unhealthy)|All connection attempts failed|Empty reply",
+)
+TIMED_OUT = Marker(
+    r"Timeout(?:Error|Exception)|(?i:timed out|deadline.exceeded|within (?:the )?timeout)",
+    r"did not become ready|probe failed|No available shared memory broadcast block",
+    r"No available block found in|(?i:health check failed)",
+    r"(?:ailed to|did not|didn't) (?:start|respond|come up) (?:with)?in \d",
+)
+# With no reason: by scancel, or after another task failed.
+_CANCELLED = r" CANCELLED AT \S+ \*\*\*"
+EXITED = Marker(
+    _CANCELLED,
+    r"(?i)\bexit(?:ed)?(?: with)? ?(?:code|status)\W{0,3}[1-9]|non-zero (?:exit|code|return)",
+    r"SystemExit|CancelledError|KeyboardInterrupt|MPI_ABORT was invoked|exited on signal",
+    r"CrashLoopBackOff|Back-off restarting|Main process exited, code=|Failed with result",
+    r"signaled to shutdown with|SIGQUIT received|(?i:received sigquit)|exception str\(\) failed",
+    r"Process received signal|A worker died or was killed|`conda run .*` failed",
+)
+FAILED_REQUEST = Marker(r'HTTP/(?:1\.[01]|2)"? 5\d\d\b|\b500 Internal Server Error')
+
+# The process did not survive.
+DEATH = Marker(
+    r"(?i)\b(?:died|is dead|crashed|fatal|failed to start|(?:initialization|building) failed)\b",
+    r"failed to load all models|EngineDeadError|terminate called|panicked at|startup failed",
+)
+# A failure that stays, although the server goes on.
+LASTING = Marker(
+    r"UNAVAILABLE: |failed to (?:load|poll model) '|Poll failed for|Failed to create instance"
+)
+
+READY = Marker(
+    r"Started (?:HTTPService|GRPCInferenceService)|Starting (?:HTTPService|a GRPCService) at",
+    r"Application startup complete|Uvicorn running on|fired up and ready to roll|^Connected$",
+    r"Total time of (?:building all|converting checkpoints)|Engine serialized|PERFORMANCE OVERVIEW",
+    r"Quantized model exported|^Successfully (?:installed|built) |Out of bounds values : 0 OK",
+    r"Starting vLLM (?:API )?server (?:\d+ )?on",
+)
+SERVED = Marker(
+    r'"POST \S+ HTTP/[\d.]+" 2\d\d|^Success$|\.rs:\d+: Success$|Finished request',
+    reach=Reach.KEPT_LINES,
+)
+REJECTED = Marker(r'HTTP/[\d.]+" 4\d\d\b', reach=Reach.NOWHERE)
+ALIVE = Marker(
+    r'"GET \S+ HTTP/[\d.]+" 200|Avg generation throughput: [1-9]|Decode batch[.,]',
+    r"Processed prompts: 100%|Output \[Text \d|Generated text:|Supported[ _]tasks: ",
+    reach=Reach.KEPT_LINES,
+)
+UNIT_STOP = Marker(r"^Stopping [\w@.-]+\.service", reach=Reach.NOWHERE)
+UNIT_STOPPED = Marker(r"^Stopped [\w@.-]+\.service")
+ALL_STOP = Marker(r"^Gracefully [Ss]topping", reach=Reach.NOWHERE)
+SHUTDOWN = Marker(
+    *UNIT_STOP.patterns,
+    *ALL_STOP.patterns,
+    r"[Ss]ignal \((?:2|15)\) received|shutdown triggered|SIG(?:TERM|INT) received",
+    r"(?i)(?:received|caught|got|handling) (?:signal[=: ]{1,2})?"
+    r"(?:SIG(?:TERM|INT)|signal:? (?:2|15)\b)",
+    r"signal received, starting graceful|Shutting down FastAPI HTTP server",
+)
+INTERRUPTED = Marker(r"^KeyboardInterrupt$", _CANCELLED)
+# The first lines of a server's run.
+LAUNCH = Marker(
+    r"vLLM API server version|non-default args|server_args=ServerArgs|== Triton Inference Server",
+    r"Pinned memory pool is created|^Args \{|Initializing an? (?:V\d )?LLM engine",
+)
+LOADING = Marker(
+    r"(?i)\bloading(?::| (?:model|weights|safetensors|checkpoint))|Starting (?:to load|shard)",
+    r"Load weight begin|(?i:captur(?:e|ing) .{0,30}(?:cuda ?graph|num tokens|batches))|Warming up",
+    r"Init torch distributed|is using nccl==|TRITONBACKEND_Model(?:Instance)?Initialize",
+    reach=Reach.KEPT_LINES,
+)
+WAITING = Marker(
+    r"(?i)(?:still )?waiting (?:for|on) (?!in-flight|application)", reach=Reach.KEPT_LINES
+)
+# Printed as a process exits.
+ORDERLY_EXIT = Marker(r"destroy_process_group\(\) was not called|group has NOT been destroyed")
+LAST_WORDS = Marker(
+    r"leaked (?:semaphore|shared_memory) objects|Shutting down shards", *ORDERLY_EXIT.patterns
+)
+
+# Keeps the lines of a launch command that stands in the middle of a large log.
+COMMAND = Marker(r"vllm serve |trtllm-(?:build|serve|bench) |\.py --|tritonserver --|launcher --")
+
+# Troubles that pass, each with the later line that shows it did.
+RESOLVED = (
+    (Marker("^Warning FailedScheduling"), Marker("^Normal Scheduled")),
+    (Marker("^Warning Failed(?:Mount|AttachVolume)"), Marker("^Normal (?:Pulled|Started)")),
+    (Marker("^NCCL WARN"), Marker("Init COMPLETE")),
+)
+EARLY_PROBE = Marker(r"^Warning Unhealthy .{0,80}(?:Startup|Readiness) probe failed")
+POD_STATE = Marker(r"^Ready:? (?:True|False)$")
+
+SYMPTOMS = (KILLED, CRASHED, COLLECTIVE, PEER_GONE, TIMED_OUT, EXITED, FAILED_REQUEST)
+EXCEPTION_NAME = re.compile(EXCEPTION_CLASS)
+
+
+def own_words(line: Line) -> str:
+    """Return a line without the user's text that it echoes, which proves nothing."""
+    prompt = PROMPT.on(line)
+    return line.text[: prompt.start()] if prompt and not SETTINGS.on(line) else line.text

@@ -1,0 +1,1 @@
+"""Reading every byte of a log, and keeping the lines that matter."""

@@ -1,0 +1,61 @@
+"""Cutting a line of any length down to the parts worth reading, as it streams by."""
+
+from collections import deque
+
+from troubleshoot.engine.rules.knowledge import Knowledge
+
+LONG_LINE = 1 << 17
+_PART = 4096
+_KEPT = 6
+
+
+class LongLine:
+    """Keeps a line's two ends and its first and last few hits, each with the text on both sides.
+
+    The parts are joined by carriage returns, which later stages read as they read a progress bar.
+    """
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self._knowledge = knowledge
+        self._reset()
+
+    def _reset(self) -> None:
+        self.size = 0
+        self._held = b""
+        self._index = 0  # The part with which `_held` starts.
+        self._first: list[dict[int, bytes]] = []
+        self._last: deque[dict[int, bytes]] = deque(maxlen=_KEPT)
+
+    def feed(self, piece: bytes) -> None:
+        self.size += len(piece)
+        self._held += piece
+        if self.size < LONG_LINE:
+            return
+        at = 0
+        while len(self._held) - at >= 4 * _PART:
+            self._consider(at)
+            at += _PART
+            self._index += 1
+        self._held = self._held[at:]
+
+    def close(self) -> bytes:
+        """Return the line with its newline, and start the next."""
+        text = self._held
+        if self.size >= LONG_LINE:
+            parts = {at: part for kept in (*self._first, *self._last) for at, part in kept.items()}
+            parts.update(self._parts(0, 4))
+            text = b"".join(
+                part if at == 0 or at - 1 in parts else b"\r" + part
+                for at, part in sorted(parts.items())
+            )
+        self._reset()
+        return text + b"\n"
+
+    def _consider(self, at: int) -> None:
+        middle = self._held[at + _PART - 64 : at + 2 * _PART]
+        if not self._index or self._knowledge.wide_scanner.hits(middle, 1):
+            (self._first if len(self._first) < _KEPT else self._last).append(self._parts(at, 3))
+
+    def _parts(self, at: int, count: int) -> dict[int, bytes]:
+        starts = range(at, at + count * _PART, _PART)
+        return {n: self._held[start : start + _PART] for n, start in enumerate(starts, self._index)}
