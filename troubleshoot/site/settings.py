@@ -61,7 +61,8 @@ if PUBLIC_URL.startswith("https:"):
     # Probes and scrapers reach a process directly, not through the proxy.
     SECURE_REDIRECT_EXEMPT = [r"^healthz$", r"^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 86_400
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # These ask for HSTS on every subdomain and in browsers' lists. Other sites may live there.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 # Without one, wsgi.py swaps this throwaway for the key that is kept in the database, so that
 # web processes on different machines agree.

@@ -74,5 +74,12 @@ def test_check_deploy_is_clean_for_an_https_address(tmp_path):
     assert (tmp_path / "chosen").is_dir()
 
 
+def test_hsts_claims_only_the_host(load, settings, client, db):
+    for name, value in load(FIRSTFAULT_URL="https://firstfault.example").items():
+        if name.startswith("SECURE_"):
+            setattr(settings, name, value)
+    assert client.get("/", secure=True)["Strict-Transport-Security"] == "max-age=31536000"
+
+
 def test_the_migrations_match_the_models(db):
     call_command("makemigrations", "--check", "--dry-run")
