@@ -1,17 +1,23 @@
 """Refusing requests by where they come from, before anything else looks at them."""
 
 import ipaddress
+import os
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 
+from troubleshoot.access import sockets
 from troubleshoot.site.middleware import Handler
 from troubleshoot.site.problems import problem
 
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _PROXY_HEADERS = ("HTTP_FORWARDED", "HTTP_VIA", "HTTP_X_REAL_IP", "HTTP_X_FORWARDED_")
 _PERSONAL = "Without FIRSTFAULT_URL there is no login, so Firstfault serves only its own machine."
+TURN_LOGIN_ON = (
+    "To turn login on, set FIRSTFAULT_URL to the address that you open, such as"
+    " http://localhost:8000, and run `firstfault user add NAME --role admin`."
+)
 
 
 def is_loopback(host: str) -> bool:
@@ -28,8 +34,9 @@ def guard(get_response: Handler) -> Handler:
         return (
             _foreign_host(request)
             or _stranger(request)
+            or _another_account(request)
             or _foreign_page(request)
-            or (get_response(request))
+            or get_response(request)
         )
 
     return middleware
@@ -58,9 +65,32 @@ def _stranger(request: HttpRequest) -> HttpResponse | None:
     return None
 
 
+def _another_account(request: HttpRequest) -> HttpResponse | None:
+    """Root is refused too: a port forwarder that runs as root would bring everyone in."""
+    if settings.PUBLIC_URL or _is_signed(request):
+        return None
+    if not {"REMOTE_PORT", "SERVER_SOFTWARE"} & request.META.keys():
+        return None  # No web server made this request. It is a call from within this process.
+    connection = request.META.get("gunicorn.socket")
+    uid = sockets.owner(connection) if connection else None
+    if uid == os.geteuid():
+        return None
+    sender = "an account that cannot be identified" if uid is None else f"uid {uid}"
+    return problem(
+        403,
+        f"The request came from {sender}. Without login, Firstfault answers only the account"
+        f" that ran `firstfault serve`, uid {os.geteuid()}. {TURN_LOGIN_ON}",
+    )
+
+
+def _is_signed(request: HttpRequest) -> bool:
+    """A chat platform's callback is checked by its view, against the platform's secret."""
+    return request.path.startswith("/chat/")
+
+
 def _foreign_page(request: HttpRequest) -> HttpResponse | None:
-    """Browsers name the page behind a request. Chat callbacks are signed instead."""
-    if request.path.startswith("/chat/"):
+    """Browsers name the page behind a request."""
+    if _is_signed(request):
         return None
     origin = request.headers.get("Origin")
     if origin is not None:

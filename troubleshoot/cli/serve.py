@@ -49,6 +49,8 @@ def launch(args: argparse.Namespace, web: bool, queues: Sequence[str]) -> int:
         queues = [queue for queue in queues if queue != "chat"]
     if not (web or queues):
         raise CommandError("the chat queue needs the settings of Slack or of Mattermost")
+    if web and not settings.PUBLIC_URL:
+        _refuse_if_accounts_look_alike()
     listener = children.bind(args.host, args.port) if web else None
     try:
         startup.prepare_database()
@@ -64,6 +66,16 @@ def launch(args: argparse.Namespace, web: bool, queues: Sequence[str]) -> int:
         greeting = f"Firstfault is working on these queues: {', '.join(queues)}"
     startup.close_database()
     return supervisor.supervise(processes, lambda: print(greeting, flush=True))
+
+
+def _refuse_if_accounts_look_alike() -> None:
+    from troubleshoot.access import guard, sockets
+
+    if not sockets.can_tell_accounts_apart():
+        raise CommandError(
+            "this system does not say which account a connection comes from, so without login"
+            f" every account could read the logs. {guard.TURN_LOGIN_ON}"
+        )
 
 
 def _how_to_sign_in() -> str:
