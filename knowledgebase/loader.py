@@ -4,6 +4,7 @@ import codecs
 import io
 import os
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -13,6 +14,7 @@ from knowledgebase.schema import Entry
 BUNDLED = Path(__file__).parent / "entries"
 SWITCHED_OFF = "switched-off.txt"
 
+_SUFFIXES = (".md", ".markdown", ".mdown", ".mkd", ".mkdn", ".mdx")
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?\n)---[ \t]*(?:\n|\Z)(.*)", re.DOTALL)
 
 
@@ -57,17 +59,41 @@ def entry_paths(folder: Path = BUNDLED) -> list[Path]:
     if not folder.is_dir():
         raise EntryError(f"{folder}: no such folder of entries")
     paths: dict[str, Path] = {}
-    for parent, below, names in os.walk(folder):
-        place = Path(parent)
-        below[:] = sorted(name for name in below if not name.startswith("."))
-        for name in sorted(names):
-            slug = name.removesuffix(".md")
-            if slug == name or name.startswith(".") or slug.upper() == "README":
-                continue
+    for parent, name in _visible_files(folder):
+        slug = name.rpartition(".")[0]
+        if is_entry_name(name):
+            if not slug.isprintable():
+                raise EntryError(f"{parent}/{name}: a slug is lower-case letters, digits and -")
             if slug in paths:
                 raise EntryError(f"{slug}: both {paths[slug]} and {parent}/{name} have this slug")
-            paths[slug] = place / name
+            paths[slug] = parent / name
+        elif name.lower().endswith(".txt") and is_entry_name(slug):  # As Notepad saves it.
+            raise EntryError(f"{parent}/{name}: an entry's name ends in .md; rename it to {slug}")
     return [paths[slug] for slug in sorted(paths)]
+
+
+def is_entry_name(name: str) -> bool:
+    """Markdown by any usual suffix, in any case, that is neither hidden nor a README."""
+    lower = name.lower()
+    return lower.endswith(_SUFFIXES) and not lower.startswith((".", "readme."))
+
+
+def _visible_files(folder: Path) -> Iterator[tuple[Path, str]]:
+    """Yield each file's folder and name. Links are followed, but no folder is read twice."""
+
+    def refuse(error: OSError) -> None:
+        if Path(error.filename).name != "lost+found":
+            raise EntryError(f"{error.filename}: {error.strerror}")
+
+    seen: set[str] = set()
+    for parent, below, names in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            below.clear()
+            continue
+        seen.add(real)
+        below[:] = sorted(name for name in below if not name.startswith("."))
+        place = Path(parent)
+        yield from ((place, name) for name in sorted(names))
 
 
 def read_bytes(path: Path) -> bytes:

@@ -51,3 +51,28 @@ def test_a_slug_is_unique_across_folders(tmp_path):
         (tmp_path / folder / "gate.md").write_text(TEXT)
     with pytest.raises(EntryError, match="both"):
         load_entries(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["gate.MD", "gate.Md", "gate.markdown", "gate.mdown"])
+def test_any_markdown_suffix_is_an_entry(tmp_path, name):
+    for each in (name, "README.markdown", ".gate.md", "gate.md.orig", "gate.md~", "notes.txt"):
+        (tmp_path / each).write_text(TEXT)
+    assert load_entries(tmp_path) == [parse_entry("gate", TEXT)]
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"), [("gate.md.txt", "rename it to gate.md"), ("caf\udce9.md", "a slug is")]
+)
+def test_a_name_that_cannot_be_used_is_refused(tmp_path, name, reason):
+    (tmp_path / name).write_text(TEXT)
+    with pytest.raises(EntryError, match=reason):
+        load_entries(tmp_path)
+
+
+def test_a_linked_folder_is_read_once(tmp_path):
+    for folder in ("kb", "shared"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "shared/gate.md").write_text(TEXT)
+    (tmp_path / "kb/theirs").symlink_to("../shared")
+    (tmp_path / "shared/back").symlink_to("../kb")
+    assert load_entries(tmp_path / "kb") == [parse_entry("gate", TEXT)]

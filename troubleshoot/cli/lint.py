@@ -36,7 +36,8 @@ def _files(path: Path) -> list[Path]:
 def _faults(chosen: list[Path]) -> list[str]:
     faults: list[str] = []
     entries: dict[str, Entry] = {}
-    neighbours = [file for folder in {p.parent for p in chosen} for file in folder.glob("*.md")]
+    beside = (file for folder in {path.parent for path in chosen} for file in folder.glob("*"))
+    neighbours = [file for file in beside if loader.is_entry_name(file.name)]
     paths = {path.stem: path for path in (*loader.entry_paths(), *neighbours, *chosen)}
     for slug, path in paths.items():
         try:
