@@ -4,8 +4,11 @@ import argparse
 import gc
 import os
 import sys
+from contextlib import nullcontext
 from importlib import import_module
 from types import ModuleType
+
+from troubleshoot.cli.terminal import escaped_output
 
 # Only the module that is asked for is imported, so that `diagnose` never waits for Django.
 COMMANDS = {
@@ -37,6 +40,12 @@ def launch() -> None:
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
+    # Django's commands write colour codes, and its shell needs the real terminal.
+    with nullcontext() if arguments[:1] == ["manage"] else escaped_output():
+        return _dispatch(arguments)
+
+
+def _dispatch(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser(
         prog="firstfault", description="Finds the line that broke an LLM deployment."
     )

@@ -1,9 +1,11 @@
 """Check scripts, configs and Triton model repositories before launch."""
 
 import argparse
+import json
 import sys
 from pathlib import Path
 
+from troubleshoot.cli.terminal import styled_console
 from troubleshoot.engine.checks import CheckFile, Report, check_files, read_check_files
 from troubleshoot.engine.checks.reading import read_folder
 from troubleshoot.engine.model.sources import InputError, Source
@@ -42,7 +44,7 @@ def run(args: argparse.Namespace) -> int:
         print(f"firstfault check: {error.filename}: {error.strerror}", file=sys.stderr)
         return 2
     if args.json:
-        print(report.model_dump_json())
+        print(json.dumps(report.model_dump(mode="json")))
     else:
         _show(report, {file.name: file.text for file in files})
     return int(any(problem.severity == "error" for problem in report.problems))
@@ -65,12 +67,11 @@ def _read(name: str) -> list[CheckFile]:
 
 
 def _show(report: Report, texts: dict[str, str]) -> None:
-    from rich.console import Console
     from rich.text import Text
 
     from troubleshoot.engine.checks.runner import printable
 
-    console = Console(soft_wrap=True)
+    console = styled_console()
     for problem in report.problems:
         place = printable(f"{problem.file}:{problem.line}: ")
         message = Text(problem.message)

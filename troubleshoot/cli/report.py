@@ -1,13 +1,11 @@
 """A diagnosis for a terminal: what broke, the line that shows it, what to run."""
 
-import re
-import sys
-
 from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
 from knowledgebase.runbook import Runbook
+from troubleshoot.cli.terminal import escaped, styled_console
 from troubleshoot.engine.model.diagnosis import Diagnosis, Finding
 
 _VERDICTS = {
@@ -17,18 +15,11 @@ _VERDICTS = {
     "no_failure": ("No failure", "bold green"),
 }
 _FOLDED = {"consequence": "Fallout", "warning": "Warnings", "harmless": "Harmless"}
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _LISTED = 6
 
 
-def terminal() -> Console:
-    if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(errors="replace")
-    return Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
-
-
 def print_report(diagnosis: Diagnosis) -> None:
-    console = terminal()
+    console = styled_console()
     label, style = _VERDICTS[diagnosis.verdict]
     console.print(Text.assemble((f"{label}: ", style), _text(diagnosis.summary, "bold")))
     findings = diagnosis.findings
@@ -65,12 +56,12 @@ def print_runbook(console: Console, runbook: Runbook) -> None:
     for part in runbook_parts(runbook):
         console.print()
         if isinstance(part, str):
-            console.print(Markdown(_CONTROLS.sub("", part), hyperlinks=False), soft_wrap=False)
+            console.print(Markdown(escaped(part), hyperlinks=False), soft_wrap=False)
             continue
         for code, language in ((part.diff, "diff"), (part.text, part.language)):
             if code:
                 syntax = Syntax("", language, theme="ansi_dark", background_color="default")
-                console.print(syntax.highlight(_CONTROLS.sub("", code)), end="")
+                console.print(syntax.highlight(escaped(code)), end="")
         console.print(Text(f"{part.risk} · {part.check.label}", "dim"))
 
 
@@ -103,5 +94,4 @@ def _place(finding: Finding) -> str:
 
 
 def _text(text: str, style: str = "") -> Text:
-    """Text from a log must not move the cursor or retitle the window."""
-    return Text(_CONTROLS.sub("", text), style)
+    return Text(escaped(text), style)

@@ -8,7 +8,8 @@ from pathlib import Path
 from knowledgebase.loader import EntryError
 from knowledgebase.schema import Entry
 from knowledgebase.snippets import fill_runbook
-from troubleshoot.cli.report import print_runbook, terminal
+from troubleshoot.cli.report import print_runbook
+from troubleshoot.cli.terminal import styled_console
 from troubleshoot.engine import Knowledge
 
 
@@ -31,7 +32,7 @@ def run(args: argparse.Namespace) -> int:
         f"# {entry.title}\n\n{runbook.markdown.strip()}\n\n"
         f"## Sources\n\nBasis: {entry.basis}.\n{sources}"
     )
-    print_runbook(terminal(), runbook)
+    print_runbook(styled_console(), runbook)
     return 0
 
 
