@@ -5,13 +5,28 @@ Exit status: 0 no failure, 1 a failure, 2 a bad call or input.
 
 import argparse
 import json
-import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from knowledgebase.loader import EntryError
-from troubleshoot.engine import Diagnosis, InputError, Knowledge, Limits, Source, diagnose
+from troubleshoot.engine import (
+    Diagnosis,
+    InputError,
+    Knowledge,
+    Limits,
+    LogFile,
+    Source,
+    analyse,
+    read_logs,
+)
+from troubleshoot.engine.intake.folders import open_path
+from troubleshoot.engine.intake.left_out import LeftOut
+
+# Turns redacted logs into a diagnosis and, with a server, the address of its page.
+_Analyser = Callable[[Iterable[LogFile]], tuple[Diagnosis, str]]
+# The server applies its own limits, which may be higher than this machine's.
+_LEFT_TO_THE_SERVER = Limits(max_bytes=sys.maxsize, max_files=sys.maxsize)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -31,13 +46,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     try:
-        diagnoser = _diagnoser(args)
+        analyser, limits = _analyser(args)
     except (EntryError, InputError) as error:
         return _refuse(error)
     status = 0
     for names in [[name] for name in args.files] if args.each else [args.files]:
         try:
-            diagnosis, url = diagnoser(open_sources(names))
+            diagnosis, url = _diagnose(names, analyser, limits)
         except (EntryError, InputError, OSError) as error:
             if args.each and args.json:
                 print(json.dumps({"error": _reason(error)}), flush=True)
@@ -48,28 +63,29 @@ def run(args: argparse.Namespace) -> int:
     return status
 
 
-def _diagnoser(args: argparse.Namespace) -> Callable[[Iterable[Source]], tuple[Diagnosis, str]]:
-    """Return what turns logs into a diagnosis and, with a server, the address of its page."""
+def _analyser(args: argparse.Namespace) -> tuple[_Analyser, Limits]:
     if args.server is not None:
         from troubleshoot.cli.remote import Server
 
-        return Server(args.server).diagnose
-    knowledge, limits = Knowledge.load(*args.kb), Limits.from_environment()
-    return lambda sources: (diagnose(sources, knowledge, limits), "")
+        return Server(args.server).analyse, _LEFT_TO_THE_SERVER
+    knowledge = Knowledge.load(*args.kb)
+    return lambda logs: (analyse(logs, knowledge), ""), Limits.from_environment()
 
 
-def open_sources(names: Iterable[str]) -> Iterator[Source]:
-    """Open each named file in turn. A folder stands for the files under it."""
+def _diagnose(names: list[str], analyser: _Analyser, limits: Limits) -> tuple[Diagnosis, str]:
+    """Logs are unpacked and redacted here, so a server is sent nothing but their masked text."""
+    left_out = LeftOut()
+    diagnosis, url = analyser(read_logs(_sources(names, left_out), limits, left_out=left_out))
+    diagnosis.notes += left_out.notes()
+    return diagnosis, url
+
+
+def _sources(names: list[str], left_out: LeftOut) -> Iterator[Source]:
     for name in names:
         if name == "-":
             yield Source("stdin", sys.stdin.buffer)
-            continue
-        paths = [Path(name)]
-        if paths[0].is_dir():
-            paths = sorted(path for path in paths[0].rglob("*") if path.is_file())
-        for path in paths:
-            with path.open("rb", buffering=0) as stream:
-                yield Source(os.fsencode(path).decode(errors="replace"), stream)
+        else:
+            yield from open_path(Path(name), left_out)
 
 
 def _print(diagnosis: Diagnosis, url: str, as_json: bool) -> None:

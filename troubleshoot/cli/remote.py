@@ -11,19 +11,18 @@ from urllib.parse import urlsplit
 
 import requests
 
-from troubleshoot.engine import Diagnosis, InputError, Source
+from troubleshoot.cli.proxies import must_avoid_proxy
+from troubleshoot.engine import Diagnosis, InputError, LogFile
 
-_BLOCK = 1 << 20
 _WAIT = {"wait": 10}
 _TIMEOUTS = (10, 300)
 _POLL_RETRIES = 12
-_LONGEST_NAME = 800  # Bytes. The server reads only a kibibyte of a part's headers.
+_NO_PROXY = " Your proxy is not used for this machine, nor for a token that https does not protect."
 
 
 class ServerError(InputError):
     def __init__(self, reason: str, retry_after: int = 0) -> None:
-        # What a server, or a proxy before it, says must not move the terminal's cursor.
-        super().__init__("".join(char if char.isprintable() else " " for char in reason))
+        super().__init__(reason)
         self.retry_after = retry_after
 
 
@@ -40,16 +39,27 @@ class Server:
         self.token = os.environ.get("FIRSTFAULT_TOKEN", "").strip()
         if not (self.token.isascii() and self.token.isprintable()):
             raise InputError("FIRSTFAULT_TOKEN holds characters that no token has.")
+        self.avoids_proxy = must_avoid_proxy(self.url, bool(self.token))
 
-    def diagnose(self, sources: Iterable[Source]) -> tuple[Diagnosis, str]:
-        """Return the diagnosis and the address of its page."""
+    def analyse(self, logs: Iterable[LogFile]) -> tuple[Diagnosis, str]:
+        """Send logs that `read_logs` has redacted. Return the diagnosis and its page's address."""
+        sent: list[LogFile] = []
+        diagnosis, url = self._result(self._submit(logs, sent))
+        # The server saw only the masked text, so it cannot know these.
+        diagnosis.input.bytes = sum(log.size for log in sent)
+        diagnosis.input.redactions = sum(log.redactions for log in sent)
+        return diagnosis, url
+
+    def _submit(self, logs: Iterable[LogFile], sent: list[LogFile]) -> dict[str, Any]:
         boundary = secrets.token_hex(24)
         headers = {
             "Content-Type": f"multipart/form-data; boundary={boundary}",
             "Content-Encoding": "gzip",
         }
-        body = _gzipped(_multipart(sources, boundary))
-        document = self._request("POST", "", data=body, headers=headers)
+        body = _gzipped(_multipart(logs, boundary, sent))
+        return self._request("POST", "", data=body, headers=headers)
+
+    def _result(self, document: dict[str, Any]) -> tuple[Diagnosis, str]:
         url = document["url"]
         if _is_pending(document):
             print(f"Waiting for the result, which will be at {url}", file=sys.stderr)
@@ -83,10 +93,12 @@ class Server:
                 auth=self._authorise,
                 timeout=_TIMEOUTS,
                 allow_redirects=False,
+                proxies={"http": "", "https": ""} if self.avoids_proxy else None,
                 **options,
             )
         except requests.RequestException as error:
-            raise ServerError(f"Cannot reach {self.url}: {_root_reason(error)}.", 5) from None
+            reason = f"Cannot reach {self.url}: {_root_reason(error)}."
+            raise ServerError(reason + _NO_PROXY * self.avoids_proxy, 5) from None
         try:
             document = dict(response.json())
         except (ValueError, TypeError):
@@ -118,25 +130,20 @@ def _is_pending(document: dict[str, Any]) -> bool:
     return document["status"] in ("queued", "running")
 
 
-def _multipart(sources: Iterable[Source], boundary: str) -> Iterator[bytes]:
+def _multipart(logs: Iterable[LogFile], boundary: str, sent: list[LogFile]) -> Iterator[bytes]:
     try:
-        for source in sources:
-            disposition = f'form-data; name="file"; filename="{_quoted(source.name)}"'
+        for log in logs:
+            sent.append(log)
+            name = log.name.replace("\\", "\\\\").replace('"', '\\"')
+            disposition = f'form-data; name="file"; filename="{name}"'
             yield f"--{boundary}\r\nContent-Disposition: {disposition}\r\n\r\n".encode()
-            while block := source.stream.read(_BLOCK):
-                yield block
+            yield from log.chunks
             yield b"\r\n"
     except OSError as error:  # requests would report it as a fault of the network.
         raise InputError(
             f"Cannot read {error.filename or 'the input'}: {error.strerror}."
         ) from None
     yield f"--{boundary}--\r\n".encode()
-
-
-def _quoted(name: str) -> str:
-    printable = "".join(char if char.isprintable() else "_" for char in name)
-    short = printable.encode()[-_LONGEST_NAME:].decode(errors="ignore")
-    return short.replace("\\", "\\\\").replace('"', '\\"')
 
 
 def _gzipped(blocks: Iterable[bytes]) -> Iterator[bytes]:

@@ -1,17 +1,22 @@
 """Streaming gzip, zstd, zip and tar, told by content. Nothing is spooled to disk."""
 
 import gzip
+import posixpath
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, cast
 
-from troubleshoot.engine.model.sources import InputError, Limits, Readable, Source
+from troubleshoot.engine.intake.folders import FolderFile
+from troubleshoot.engine.intake.left_out import LeftOut, Reason
+from troubleshoot.engine.intake.names import hidden_part
+from troubleshoot.engine.model.sources import InputError, LimitError, Limits, Readable, Source
 
 MAX_DEPTH = 4
 _PIECE = 1 << 16
 # What headers, padding and folders may add to the limits, which are about the files themselves.
 _FRAMING_BYTES = 1 << 20
 _FOLDERS_PER_FILE = 10
+_MOST_HIDDEN = 100_000
 
 
 class _Pieces:
@@ -33,13 +38,20 @@ class _Pieces:
 
 
 def unpack(
-    source: Source, limits: Limits, block: int, folders: bool = False
+    source: Source,
+    limits: Limits,
+    block: int,
+    folders: bool = False,
+    left_out: LeftOut | None = None,
 ) -> Iterator[tuple[Source, bool]]:
-    """Yield each plain file in a source, and whether it is a member of an archive.
+    """Yield each plain file in a source, and whether it was found in an archive or a folder.
 
+    Hidden members are not yielded, but named in `left_out`.
     With `folders`, an archive's folders come too, empty and with names that end in a slash.
     """
-    files = _Unpacker(limits, block).files(source.name, _pieces(source.stream, block), 0, False)
+    unpacker = _Unpacker(limits, block, left_out or LeftOut())
+    pieces = _pieces(source.stream, block)
+    files = unpacker.files(source.name, pieces, 0, isinstance(source, FolderFile))
     return (file for file in files if folders or not (file[1] and file[0].name.endswith("/")))
 
 
@@ -48,10 +60,11 @@ def _pieces(stream: Readable, size: int) -> Iterator[bytes]:
 
 
 class _Unpacker:
-    def __init__(self, limits: Limits, block: int) -> None:
+    def __init__(self, limits: Limits, block: int, left_out: LeftOut) -> None:
         self.limits = limits
         self.block = block
-        self.entries = 0
+        self.left_out = left_out
+        self.entries = self.hidden = 0
         self.expanded = [0] * (MAX_DEPTH + 1)
 
     def files(
@@ -66,7 +79,10 @@ class _Unpacker:
         elif head.startswith(b"\x28\xb5\x2f\xfd") or head[1:4] == b"\x2a\x4d\x18":
             yield from self.files(name, _unzstd(name, stream), depth + 1, member)
         elif head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
-            yield from self._members(_unzip(name, stream), depth)
+            if member and ".zip" not in name.lower():  # A checkpoint, a wheel or a spreadsheet.
+                self.left_out.add(Reason.BINARY, name)
+            else:
+                yield from self._members(_unzip(name, stream), depth)
         elif head[257:265] in (b"ustar\x0000", b"ustar  \x00"):
             yield from self._members(_untar(name, stream, self.block), depth)
         else:
@@ -75,14 +91,29 @@ class _Unpacker:
     def _members(
         self, members: Iterator[tuple[str, Iterator[bytes]]], depth: int
     ) -> Iterator[tuple[Source, bool]]:
-        for name, pieces in members:
-            self.entries += 1
-            if self.entries > (self.limits.max_files + 10) * _FOLDERS_PER_FILE:
-                raise self.limits.too_many()
-            if not _is_macos_metadata(name):
-                yield from self.files(name.removeprefix("./"), pieces, depth + 1, True)
+        for path, pieces in members:
+            name = path.removeprefix("./")
+            if hidden := hidden_part(name):
+                self._leave_out(hidden)
+                # A `.gitkeep` may be the only sign of a model's empty version folder.
+                if folder := posixpath.dirname(hidden.rstrip("/")):
+                    yield Source(f"{folder}/", _Pieces(())), True
+            else:
+                self.entries += 1
+                if self.entries > (self.limits.max_files + 10) * _FOLDERS_PER_FILE:
+                    raise self.limits.too_many()
+                yield from self.files(name, pieces, depth + 1, True)
             for _ in self._metered(pieces, depth):
                 pass
+
+    def _leave_out(self, hidden: str) -> None:
+        self.hidden += 1
+        if self.hidden > _MOST_HIDDEN:
+            raise LimitError(
+                f"An archive holds over {_MOST_HIDDEN:,} hidden files. Pack it without them."
+            )
+        if not _is_macos_metadata(hidden):
+            self.left_out.add(Reason.HIDDEN, hidden)
 
     def _metered(self, pieces: Iterable[bytes], depth: int) -> Iterator[bytes]:
         """Count each layer, since a bomb can hide in padding that no file is charged for."""
@@ -95,6 +126,7 @@ class _Unpacker:
 
 
 def _is_macos_metadata(name: str) -> bool:
+    """macOS adds these to every archive by itself, so they are not worth a note."""
     leaf = name.rpartition("/")[2]
     return name.startswith("__MACOSX/") or leaf.startswith("._") or leaf == ".DS_Store"
 

@@ -5,31 +5,55 @@ from pathlib import PurePosixPath
 
 from troubleshoot.engine.intake.archives import unpack
 from troubleshoot.engine.intake.decoding import BinaryError, to_utf8
+from troubleshoot.engine.intake.folders import FolderFile
+from troubleshoot.engine.intake.left_out import LeftOut, Reason
+from troubleshoot.engine.intake.names import safe_name
 from troubleshoot.engine.model.sources import InputError, Limits, LogFile, Source
-from troubleshoot.engine.redaction.redact import Redactor, redact_text
+from troubleshoot.engine.redaction.redact import Redactor
 
 BLOCK = 1 << 20
 # Stands for a binary member of an archive, so that it is seen to be left out.
 SKIPPED = b"[binary file: not read]\n"
-_NAME_LENGTH = 200
 
 
 def read_logs(
-    sources: Iterable[Source], limits: Limits, taken: Iterable[str] = (), block: int = BLOCK
+    sources: Iterable[Source],
+    limits: Limits,
+    taken: Iterable[str] = (),
+    block: int = BLOCK,
+    left_out: LeftOut | None = None,
 ) -> Iterator[LogFile]:
     """Yield each log in the sources. Use up one before asking for the next.
 
-    `taken` holds the names of files that the incident already has.
+    `taken` holds the names of files that the incident already has. `left_out` is told what was
+    not read.
     """
     intake = _Intake(limits, set(taken), block)
+    unread = left_out or LeftOut()
     for source in sources:
-        for plain, member in unpack(source, limits, block):
-            log = intake.open(plain, member)
+        for plain, member in unpack(source, limits, block, left_out=unread):
+            try:
+                log = intake.open(plain)
+            except BinaryError:
+                if not member:
+                    raise
+                if isinstance(source, FolderFile):
+                    unread.add(Reason.BINARY, plain.name)
+                    continue
+                log = LogFile(intake.unique(plain.name), iter([SKIPPED]))
+            intake.take(log.name)
             yield log
             for _ in log.chunks:
                 pass
     if not intake.has_text:
-        raise InputError("The log is empty. Paste its text or send a file that has some.")
+        raise _nothing_to_read(unread.notes())
+
+
+def _nothing_to_read(notes: list[str]) -> InputError:
+    if not notes:
+        return InputError("The log is empty. Paste its text or send a file that has some.")
+    advice = "A hidden or linked file is read if you give it by itself."
+    return InputError(" ".join(("There is no log to read.", *notes, advice)))
 
 
 class _Intake:
@@ -40,28 +64,28 @@ class _Intake:
         self.size = 0
         self.has_text = False
 
-    def open(self, source: Source, member: bool) -> LogFile:
+    def open(self, source: Source) -> LogFile:
+        """Raises `BinaryError`, and then the file does not count towards the size."""
+        log = LogFile(self.unique(source.name), ())
+        try:
+            log.chunks = self._redacted(to_utf8(log.name, self._counted(source, log)), log)
+        except BinaryError:
+            self.size -= log.size
+            raise
+        return log
+
+    def take(self, name: str) -> None:
         if len(self.names) >= self.limits.max_files:
             raise self.limits.too_many()
-        log = LogFile(self._unique(source.name), ())
-        pieces = self._counted(source, log)
-        try:
-            log.chunks = self._redacted(to_utf8(log.name, pieces), log)
-        except BinaryError:
-            if not member:
-                raise
-            for _ in pieces:
-                pass
-            log.chunks = iter([SKIPPED])
-        return log
+        self.names.add(name)
 
     def _counted(self, source: Source, log: LogFile) -> Iterator[bytes]:
         while piece := source.stream.read(self.block):
             log.size += len(piece)
             self.size += len(piece)
+            yield piece  # First, so that a binary file is known as one whatever its size.
             if self.size > self.limits.max_bytes:
                 raise self.limits.too_large()
-            yield piece
 
     def _redacted(self, pieces: Iterator[bytes], log: LogFile) -> Iterator[bytes]:
         redactor = Redactor(self.block)
@@ -70,12 +94,10 @@ class _Intake:
             log.redactions = redactor.count
             yield chunk
 
-    def _unique(self, given: str) -> str:
-        printable = "".join(char if char.isprintable() else "_" for char in given)
-        name = wanted = redact_text(printable).strip()[-_NAME_LENGTH:] or "log"
+    def unique(self, given: str) -> str:
+        name = wanted = safe_name(given)
         suffix, number = PurePosixPath(wanted).suffix, 1
         while name in self.names:
             number += 1
             name = f"{wanted.removesuffix(suffix)}-{number}{suffix}"
-        self.names.add(name)
         return name

@@ -92,6 +92,19 @@ def test_a_binary_member_is_left_out_with_a_note():
     assert diagnosis.notes == ["core is a binary file and was not read."]
 
 
+def test_hidden_members_are_not_read():
+    hidden = [".env", "./app/.bash_history", "app/.git/config", "a/__MACOSX/x", "._a.log"]
+    hidden += [f".git/objects/{number}" for number in range(300)]
+    archive = zipped(dict.fromkeys(hidden, b"private\n") | {"../a.log": LOG, "./b.log": LOG})
+    diagnosis = run(archive, limits=Limits(max_files=2))
+    assert [file.name for file in diagnosis.input.files] == ["../a.log", "b.log"]
+
+
+def test_an_archive_of_hidden_files_says_so():
+    with pytest.raises(InputError, match=r"not read: home/\.cache/\. .* by itself"):
+        run(zipped({"home/.cache/a.log": LOG}))
+
+
 def test_names_are_unique_printable_and_redacted():
     names = ["a.log", "a.log", "", "x\n\x1b\udc80", f"{TOKEN}.log"]
     files = read_logs([Source(name, io.BytesIO(LOG)) for name in names], Limits(), ["a-2.log"])
