@@ -4,6 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.support.identity import Provider
 from tests.support.server import Server
 
 PASSWORD = "ledger-shard-seven"
@@ -11,7 +12,11 @@ PASSWORD = "ledger-shard-seven"
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("login"), command="web", login=True) as running:
+    folder = tmp_path_factory.mktemp("login")
+    with (
+        Provider() as provider,
+        Server(folder, command="web", login=True, **provider.environment) as running,
+    ):
         running.run("user", "add", "oncall", "--role", "admin", input=PASSWORD)
         yield running
 
@@ -43,6 +48,8 @@ def test_from_signing_in_to_a_working_token(page, site):
     bearer = {"Authorization": f"Bearer {page.evaluate('navigator.clipboard.readText()')}"}
     assert site.get("/api/v1/analyses", headers=bearer).status_code == 200
     assert faults(page) == []
+    page.reload()
+    expect(page.get_by_text("already created")).to_be_visible()
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Revoke pager").click()
     expect(page.get_by_text("is revoked")).to_be_visible()
@@ -50,6 +57,24 @@ def test_from_signing_in_to_a_working_token(page, site):
     for path in ("/users", "/password"):
         page.goto(path)
         assert faults(page) == [], path
+
+
+def test_a_new_person_waits_until_an_admin_approves(page, browser, site, console):
+    phone = {"width": 360, "height": 800}
+    page.set_viewport_size(phone)
+    page.goto("/runbooks")
+    page.get_by_role("link", name="Continue with single sign-on").click()
+    expect(page.get_by_role("heading", name="Waiting for approval")).to_be_visible()
+    assert faults(page) == []
+    assert "403" in console.pop()
+    with browser.new_context(base_url=site.url, viewport=phone) as admins_browser:
+        admin = admins_browser.new_page()
+        sign_in(admin, "/users")
+        assert faults(admin) == []
+        admin.get_by_role("button", name="Approve oncall@team.example").click()
+        expect(admin.get_by_text("is now set to viewer")).to_be_visible()
+    page.get_by_role("link", name="Check again").click()
+    page.wait_for_url("**/runbooks")
 
 
 def test_the_api_reference_works_with_local_assets_alone(page, site):

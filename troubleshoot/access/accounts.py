@@ -1,10 +1,13 @@
 """Adding and changing users, for the page and the command alike."""
 
+import secrets
+
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
-from django.db import transaction
+from django.db import IntegrityError, transaction
+from django.utils import timezone
 
-from troubleshoot.access.models import Role, User
+from troubleshoot.access.models import Admission, Role, Token, User
 
 
 class AccountError(ValueError):
@@ -14,18 +17,30 @@ class AccountError(ValueError):
 def add(name: str, role: str, password: str) -> User:
     user = User(username=name.strip(), role=role)
     _hash_password(user, password)
-    _save(user)
+    try:
+        with transaction.atomic():
+            _save(user)
+    except IntegrityError:
+        raise AccountError(
+            f"The name {user} already exists, in the same or another case. Choose another."
+        ) from None
     return user
 
 
 def change(
     user: User, *, role: str | None = None, active: bool | None = None, password: str | None = None
 ) -> None:
+    """Giving a role to someone who waits approves them. Disabling them refuses them."""
     with transaction.atomic():
-        admins = list(User.objects.select_for_update().filter(role=Role.ADMIN, is_active=True))
-        user.refresh_from_db()
+        locked = User.objects.select_for_update()
+        admins = list(locked.filter(role=Role.ADMIN, is_active=True))
+        user.refresh_from_db(from_queryset=locked)
+        if user.is_waiting and (role is not None or active is not None):
+            user.admission = Admission.ADMIN
+            active = active is not False
         user.role = user.role if role is None else role
-        user.is_active = user.is_active if active is None else active
+        if active is not None:
+            set_active(user, active)
         if admins == [user] and not (user.is_active and user.role == Role.ADMIN):
             raise AccountError(f"{user} is the only admin. Make another admin first.")
         if password is not None:
@@ -33,6 +48,17 @@ def change(
                 raise AccountError(f"{user} signs in through the identity provider.")
             _hash_password(user, password)
         _save(user)
+
+
+def set_active(user: User, active: bool) -> None:
+    """Switch a user on or off. The caller saves the user, in the same transaction.
+
+    Both end every session and token, so that one made during the switch-off cannot come back.
+    """
+    if user.is_active != active:
+        user.is_active = active
+        user.session_salt = secrets.token_hex(16)
+        Token.objects.filter(user=user, revoked=None).update(revoked=timezone.now())
 
 
 def _hash_password(user: User, password: str) -> None:

@@ -1,7 +1,6 @@
 """Signing in with a password, throttled."""
 
 import math
-import unicodedata
 from typing import Any
 
 from django.conf import settings
@@ -10,13 +9,22 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 
 from troubleshoot.access import throttle
+from troubleshoot.access.models import User, fold
+from troubleshoot.text import storable
 
 WINDOW_SECONDS = 300
 
 
+def _account_key(typed: str) -> str:
+    """Every spelling of a name is one key, except one that is another account's exact name."""
+    name = User.normalize_username(storable(typed).strip())
+    namesake = User.objects.filter(username=name, folded_name="").first()
+    return f"user {namesake.pk}" if namesake else f"name {fold(name)}"
+
+
 def _budgets(request: HttpRequest) -> dict[str, int]:
     """Failures allowed in a window. A guesser at one address does not lock its target out."""
-    name = unicodedata.normalize("NFKC", request.POST.get("username", "").strip()).casefold()
+    name = _account_key(request.POST.get("username", ""))
     address = throttle.client_address(request)
     return {f"login {address} {name}": 5, f"login from {address}": 100, f"login as {name}": 30}
 

@@ -10,6 +10,7 @@ urlpatterns = [
     path("login", public(Login.as_view()), name="login"),
     path("login/oidc", oidc.start, name="oidc"),
     path("login/oidc/callback", oidc.callback, name="oidc_authentication_callback"),
+    path("login/waiting", oidc.waiting, name="waiting"),
     path("logout", requires("read")(LogoutView.as_view()), name="logout"),
     path("password", requires("read")(_change_password), name="password"),
     path("tokens", views.token_list, name="tokens"),

@@ -1,5 +1,7 @@
 """The pages for tokens and users."""
 
+import secrets
+
 from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -9,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from troubleshoot.access import accounts, requires, tokens
 from troubleshoot.access.callers import Caller, caller_of
-from troubleshoot.access.models import Role, Token, User
+from troubleshoot.access.models import Admission, Role, Token, User
 from troubleshoot.text import storable
 
 _SCOPE_MEANINGS = {
@@ -39,7 +41,11 @@ def token_list(request: HttpRequest) -> HttpResponse:
                 request.POST.getlist("scopes"),
                 int(days) if days.isdecimal() and len(days) < 9 else 0,
                 caller.user,
+                form_id=request.POST.get("form_id", ""),
             )
+        except tokens.RepeatError as repeat:
+            messages.info(request, str(repeat))
+            return redirect("tokens")
         except tokens.TokenError as refused:
             error = str(refused)
     context = {
@@ -49,6 +55,7 @@ def token_list(request: HttpRequest) -> HttpResponse:
         "name": request.POST.get("name", "") if error else "",
         "days": request.POST.get("days", tokens.DEFAULT_DAYS),
         "max_days": tokens.MAX_DAYS,
+        "form_id": secrets.token_hex(16),
         "secret": secret,
         "error": error,
     }
@@ -77,7 +84,12 @@ def user_list(request: HttpRequest) -> HttpResponse:
             return redirect("users")
         except accounts.AccountError as refused:
             error = str(refused)
-    context = {"users": User.objects.all(), "roles": Role.values, "error": error}
+    context = {
+        "waiting": User.objects.filter(admission=Admission.WAITING).order_by("-date_joined"),
+        "users": User.objects.exclude(admission=Admission.WAITING),
+        "roles": Role.values,
+        "error": error,
+    }
     return render(request, "access/users.html", context, status=400 if error else 200)
 
 

@@ -1,4 +1,4 @@
-"""Add, change and list users. A password is asked for, or read from standard input."""
+"""Add, approve, change and list users. A password is asked for, or read from standard input."""
 
 import argparse
 import getpass
@@ -17,13 +17,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = actions.add_parser("add", help="add a user with a password")
     add.add_argument("name")
     add.add_argument("--role", choices=list(ROLE_SCOPES), default="viewer")
+    approve = actions.add_parser("approve", help="let in someone who waits after single sign-on")
+    approve.add_argument("name")
+    approve.add_argument("--role", choices=list(ROLE_SCOPES), help="(FIRSTFAULT_OIDC_ROLE)")
     change = actions.add_parser("change", help="change a role or a password, or disable a user")
     change.add_argument("name")
     change.add_argument("--role", choices=list(ROLE_SCOPES))
     change.add_argument("--password", action="store_true", help="set a new password")
     change.add_argument("--active", action=argparse.BooleanOptionalAction)
     listing = actions.add_parser("list", help="list the users")
-    for each, action in ((add, _add), (change, _change), (listing, _list)):
+    for each, action in ((add, _add), (approve, _approve), (change, _change), (listing, _list)):
         each.set_defaults(action=action)
         add_data_dir(each)
 
@@ -62,13 +65,24 @@ def _password() -> str:
 
 
 def _print(user: "User") -> None:
-    print(user, user.role, "active" if user.is_active else "disabled", sep="\t")
+    doubt = ["address not confirmed"] if user.is_waiting and not user.email else []
+    print(user, user.role, user.state, *doubt, sep="\t")
 
 
 def _add(args: argparse.Namespace) -> None:
     from troubleshoot.access import accounts
 
     _print(accounts.add(args.name, args.role, _password()))
+
+
+def _approve(args: argparse.Namespace) -> None:
+    from troubleshoot.access import accounts
+
+    user = named(args.name)
+    if not user.is_waiting:
+        raise CommandError(f"{user} is {user.state}, not waiting; use `firstfault user change`")
+    accounts.change(user, role=args.role, active=True)
+    _print(user)
 
 
 def _change(args: argparse.Namespace) -> None:

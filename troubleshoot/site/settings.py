@@ -1,4 +1,4 @@
-"""Settings, read from the environment. docs/deployment.md describes each one."""
+"""Settings, read from the environment. docs/deployment.md and docs/access.md describe them."""
 
 import secrets
 from pathlib import Path
@@ -89,6 +89,10 @@ OIDC_RP_CLIENT_ID = env.text("FIRSTFAULT_OIDC_CLIENT_ID")
 OIDC_RP_CLIENT_SECRET = env.text("FIRSTFAULT_OIDC_CLIENT_SECRET")
 OIDC_ROLE = env.choice("FIRSTFAULT_OIDC_ROLE", "viewer", ("viewer", "editor"))
 OIDC_EMAIL_DOMAINS = [domain.lower() for domain in env.words("FIRSTFAULT_OIDC_EMAIL_DOMAINS")]
+if any(set(domain) & set("@*/ ") for domain in OIDC_EMAIL_DOMAINS):
+    env.refuse("FIRSTFAULT_OIDC_EMAIL_DOMAINS", "must be whole domains, as in a.example,b.example")
+OIDC_GROUPS = env.words("FIRSTFAULT_OIDC_GROUPS")
+OIDC_GROUPS_CLAIM = env.text("FIRSTFAULT_OIDC_GROUPS_CLAIM", "groups")
 if env.address("FIRSTFAULT_OIDC_ISSUER"):
     for _name in ("URL", "OIDC_CLIENT_ID", "OIDC_CLIENT_SECRET"):
         if not env.text(f"FIRSTFAULT_{_name}"):

@@ -1,5 +1,6 @@
 import pytest
 from django.core.management import call_command
+from django.db import IntegrityError
 
 from troubleshoot.access import accounts
 from troubleshoot.models import User
@@ -67,6 +68,37 @@ def test_disabling_a_user_ends_their_session(client, attempt):
     attempt()
     accounts.change(User.objects.get(), active=False)
     assert client.get("/").status_code == 302
+
+
+def test_enabling_a_user_revives_no_session(client, attempt):
+    attempt()
+    accounts.change(User.objects.get(), role="editor", active=True)
+    assert client.get("/runbooks").status_code == 200
+    accounts.change(User.objects.get(), active=False)
+    accounts.change(User.objects.get(), active=True)
+    assert client.get("/runbooks").status_code == 302
+    attempt()
+    assert client.get("/runbooks").status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [("vic", "Vic"), ("Émile", "émile"), ("straße", "STRASSE"), ("v", "Ｖ")]
+)
+def test_names_that_differ_only_in_case_cannot_both_exist(db, first, second):
+    accounts.add(first, "viewer", PASSWORD)
+    with pytest.raises(accounts.AccountError, match="already exists"):
+        accounts.add(second, "viewer", PASSWORD)
+    with pytest.raises(IntegrityError):
+        User.objects.create_superuser(second)
+
+
+@pytest.mark.parametrize(("guessed", "other"), [("oncall", "OnCall"), ("OnCall", "oncall")])
+def test_older_names_that_differ_in_case_do_not_lock_each_other_out(attempt, guessed, other):
+    """The migration leaves the newer of two such accounts without a folded name, as this does."""
+    User.objects.bulk_create([User(username="OnCall", password=User.objects.get().password)])
+    assert [attempt("wrong", guessed).status_code for _ in range(6)] == [200] * 5 + [429]
+    accounts.change(User.objects.get(username=other), role="editor")
+    assert attempt(name=other).status_code == 302
 
 
 def test_an_admin_adds_and_changes_users(client, sign_in):

@@ -1,32 +1,20 @@
+"""The exchange with the provider. test_admission.py covers who then gets in."""
+
+import base64
 import re
+from urllib.parse import quote_plus
 
 import pytest
 import requests
 
-from tests.support.identity import CLIENT_ID, CLIENT_SECRET, Provider, new_key
+from tests.support.identity import CLIENT_SECRET, new_key
 from tests.support.server import Server
 
 
 @pytest.fixture(scope="module")
-def running_provider():
-    with Provider() as provider:
-        yield provider
-
-
-@pytest.fixture
-def provider(running_provider):
-    running_provider.reset()
-    return running_provider
-
-
-@pytest.fixture(scope="module")
 def site(tmp_path_factory, running_provider):
-    settings = {
-        "FIRSTFAULT_OIDC_ISSUER": running_provider.issuer,
-        "FIRSTFAULT_OIDC_CLIENT_ID": CLIENT_ID,
-        "FIRSTFAULT_OIDC_CLIENT_SECRET": CLIENT_SECRET,
-        "FIRSTFAULT_OIDC_EMAIL_DOMAINS": "team.example",
-    }
+    running_provider.reset()
+    settings = running_provider.environment | {"FIRSTFAULT_OIDC_EMAIL_DOMAINS": "Team.Example"}
     with Server(tmp_path_factory.mktemp("oidc"), command="web", login=True, **settings) as site:
         yield site
 
@@ -81,8 +69,8 @@ FAULTS = {
     "another nonce": lambda provider: provider.claims.update(nonce="replayed"),
     "expired": lambda provider: provider.claims.update(exp=1),
     "another key": lambda provider: setattr(provider, "signing_key", new_key()),
-    "another domain": lambda provider: provider.person.update(email="a@other.example"),
-    "unverified email": lambda provider: provider.person.update(email_verified=False),
+    "no expiry": lambda provider: provider.claims.update(exp=None),
+    "clock far ahead": lambda provider: setattr(provider, "clock_ahead", 600),
 }
 
 
@@ -94,6 +82,61 @@ def test_a_bad_answer_signs_nobody_in(site, provider, fault):
     assert "Single sign-on failed" in page.text
     assert browser.get(f"{site.url}/api/v1/analyses").status_code == 401
     assert account(site, "refused") == []
+
+
+@pytest.fixture
+def admitted(sign_on, settings):
+    settings.OIDC_EMAIL_DOMAINS = ["team.example"]
+    return lambda: sign_on().request["PATH_INFO"] == "/tokens"
+
+
+@pytest.mark.parametrize("kind", ["okta", "entra", "minimal"])
+def test_the_client_authenticates_one_way(admitted, provider, kind, tmp_path, monkeypatch):
+    (tmp_path / "netrc").write_text("default login someone password else")
+    provider.reset(kind)
+    post = requests.post
+
+    def post_with_a_netrc(*arguments, **options):
+        with monkeypatch.context() as patch:
+            patch.setenv("NETRC", str(tmp_path / "netrc"))
+            return post(*arguments, **options)
+
+    monkeypatch.setattr(requests, "post", post_with_a_netrc)
+    assert admitted()
+
+
+@pytest.mark.parametrize("seconds", [5, 100, -3610])
+def test_the_providers_clock_may_differ(admitted, provider, seconds):
+    provider.clock_ahead = seconds
+    assert admitted()
+
+
+def test_the_providers_refusal_is_logged_on_one_line(admitted, provider, caplog):
+    provider.refusal = {"error": "access_denied", "error_description": "Not assigned.\nForged"}
+    assert not admitted()
+    [line] = [line for line in caplog.text.splitlines() if "access_denied: Not assigned." in line]
+    assert "Forged" in line
+
+
+@pytest.mark.parametrize("kind", ["okta", "entra"])
+def test_a_wrong_secret_is_logged_without_any_secret(admitted, provider, settings, caplog, kind):
+    provider.reset(kind)
+    secret = settings.OIDC_RP_CLIENT_SECRET = f"old-{CLIENT_SECRET}"
+    assert not admitted()
+    assert "401: invalid_client: Not accepted" in caplog.text
+    basic = base64.b64encode(f"firstfault:{quote_plus(secret)}".encode()).decode()
+    hidden = [secret, basic, *provider.grants]
+    assert [text for text in hidden if text in caplog.text] == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "words"),
+    [("entra common", "your own tenant's id"), ("keys only", "takes no client secret")],
+)
+def test_a_provider_that_cannot_be_used(admitted, provider, caplog, kind, words):
+    provider.reset(kind)
+    assert not admitted()
+    assert words in caplog.text
 
 
 def test_a_callback_that_was_not_asked_for(site):

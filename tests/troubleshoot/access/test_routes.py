@@ -12,7 +12,7 @@ from django.urls import URLResolver, get_resolver
 from troubleshoot.access import ROLE_SCOPES, TOKEN_SCOPES, tokens
 
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE")
-PUBLIC = {"/healthz", "/login", "/login/oidc", "/login/oidc/callback"}
+PUBLIC = {"/healthz", "/login", "/login/oidc", "/login/oidc/callback", "/login/waiting"}
 SIGNED = {"/chat/slack", "/chat/mattermost"}
 # The scope that a page needs for every method.
 PAGES = {

@@ -4,7 +4,7 @@ import time
 import pytest
 from django.utils import timezone
 
-from troubleshoot.access import tokens
+from troubleshoot.access import accounts, tokens
 from troubleshoot.models import Token, User
 
 pytestmark = pytest.mark.usefixtures("login_on")
@@ -25,6 +25,41 @@ def test_a_token_is_shown_once_and_kept_as_a_digest(client, sign_in):
     client.logout()
     assert client.get(LIST, headers=bearer(secret)).status_code == 200
     assert Token.objects.get().last_used
+
+
+def test_reloading_the_page_makes_no_second_token(client, sign_in):
+    sign_in("viewer")
+
+    def filled_form():
+        hidden = re.findall(r'type="hidden" name="(\w+)" value="(\w+)"', client.get("/tokens").text)
+        return dict(hidden) | {"name": "bot", "scopes": ["read"], "days": "30"}
+
+    form = filled_form()
+    [secret] = re.findall(r"fft_\w{48}", client.post("/tokens", form).text)
+    reloaded = client.post("/tokens", form, follow=True)
+    assert Token.objects.count() == 1
+    assert "already created" in reloaded.text
+    kept = (reloaded.text, dict(client.session), client.cookies, list(Token.objects.values()))
+    assert secret not in str(kept)
+    client.post("/tokens", filled_form())
+    client.post("/tokens", form | {"name": "after going back"})
+    assert Token.objects.count() == 3
+
+
+def test_enabling_a_user_revives_no_token():
+    owner = User.objects.create_user("owner")
+    _, secret = tokens.create("bot", ["read"], 1, owner)
+    _, other = tokens.create("other", ["read"], 1, User.objects.create(username="other"))
+    accounts.change(owner, role="editor", active=True)
+    assert tokens.authenticate(secret).user == owner
+    accounts.change(owner, active=False)
+    assert Token.objects.get(name="bot").state == "revoked"
+    with pytest.raises(tokens.TokenError, match="disabled"):
+        tokens.create("late", ["read"], 1, owner)
+    accounts.change(owner, active=True)
+    with pytest.raises(tokens.TokenError, match="revoked"):
+        tokens.authenticate(secret)
+    assert tokens.authenticate(other).name == "other"
 
 
 @pytest.mark.parametrize(

@@ -39,6 +39,23 @@ def test_a_users_life(run):
 
 
 @pytest.mark.parametrize(
+    ("line", "outcome"),
+    [
+        ("user approve new", "viewer\tactive"),
+        ("user approve new --role editor", "editor\tactive"),
+        ("user change new --role admin", "admin\tactive"),
+        ("user change new --no-active", "viewer\tdisabled"),
+    ],
+)
+def test_deciding_on_someone_who_waits(run, line, outcome):
+    User.objects.create_user("new", oidc_subject="1", admission="waiting", is_active=False)
+    assert run("user list")[1] == "new\tviewer\twaiting\taddress not confirmed\n"
+    assert "is waiting" in run("token create bot --user new")[2]
+    assert run(line)[:2] == (0, f"new\t{outcome}\n")
+    assert "not waiting" in run("user approve new")[2]
+
+
+@pytest.mark.parametrize(
     ("line", "words"),
     [
         ("token create bot --scope root", "Choose scopes"),

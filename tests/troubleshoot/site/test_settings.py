@@ -41,6 +41,8 @@ def load(monkeypatch):
         ("FIRSTFAULT_LEASE_SECONDS", "1"),
         ("FIRSTFAULT_LOG_LEVEL", "loud"),
         ("FIRSTFAULT_OIDC_ROLE", "admin"),
+        ("FIRSTFAULT_OIDC_EMAIL_DOMAINS", "*.team.example"),
+        ("FIRSTFAULT_OIDC_EMAIL_DOMAINS", "@team.example"),
         ("FIRSTFAULT_OIDC_ISSUER", "https://id.example"),
     ],
 )
