@@ -29,6 +29,14 @@ def nodes(tree):
             yield from nodes(child)
 
 
+def stored_logs():
+    from troubleshoot import store
+    from troubleshoot.models import Analysis
+
+    files = Analysis.objects.get().files.all()
+    return {file.name: b"".join(store.read_chunks(file)).decode() for file in files}
+
+
 def words(message):
     """All the text and addresses in a message."""
     strings = (node.get(key) for node in nodes(message) for key in ("text", "url"))
@@ -59,6 +67,26 @@ def breaks_limits(message):
 
 def escaped(text):
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def rich_text(*pieces, kind="section"):
+    """A block as Slack's composer makes it. A string stands for a piece of text."""
+    elements = [
+        {"type": "text", "text": each} if isinstance(each, str) else each for each in pieces
+    ]
+    return {"type": "rich_text", "elements": [{"type": f"rich_text_{kind}", "elements": elements}]}
+
+
+def section(text):
+    return {"type": "section", "text": {"type": "mrkdwn", "text": escaped(text)}}
+
+
+def forwarded(text="", files=(), **original):
+    """The attachment that stands for a forwarded message."""
+    attachment = {"is_share": True, "is_msg_unfurl": True, "from_url": "https://slack.test/p1"}
+    copy = {"team": "T1", "channel": "C2", "ts": "0.5", "message": original}
+    attachment |= {"text": escaped(text), "fallback": f"[May 1st] ann: {escaped(text)}"}
+    return attachment | {"files": list(files), "message_blocks": [copy] * bool(original)}
 
 
 def signed(payload, secret=SIGNING_SECRET, age=0):
@@ -103,12 +131,15 @@ class Platform:
     """`requests` lists each path asked for, and `posted` each message that was accepted.
 
     `script[path]` holds answers to give first, as (status, headers, body), or None to hang up.
+    Unless `is_member`, the bot can neither post in the channel nor see its files. With
+    `is_shared`, the channel is in Slack Connect, where an event has only the ids of its files.
     """
 
     def __init__(self):
         self.requests, self.posted, self.thread = [], [], []
         self.script = defaultdict(list)
         self.files, self.contents = {}, {}
+        self.is_member, self.is_shared = True, False
         self.sockets = Queue()
         self._closing = threading.Event()
 
@@ -165,7 +196,11 @@ class Platform:
             return {"url": f"ws://127.0.0.1:{self._websockets.socket.getsockname()[1]}/link"}
         if method == "files.info":
             file = self.files.get(body["file"])
+            if file and not self.is_member:
+                return {"error": "not_visible"}
             return {"file": file} if file else {"error": "file_not_found"}
+        if not self.is_member:
+            return {"error": "not_in_channel"}
         if method == "conversations.replies":
             start = int(body.get("cursor", 0))
             cursor = str(start + 2) if start + 2 < len(self.thread) else ""
@@ -184,6 +219,12 @@ class Platform:
         self.files[file_id] = file
         return file
 
+    def link(self, url, name="server.log"):
+        """A file that another service holds, such as Google Drive."""
+        file = self.upload(b"", name)
+        file.update(mode="external", is_external=True, external_type="gdrive", url_private=url)
+        return file
+
     def _interaction(self):
         return {"trigger_id": uuid.uuid4().hex, "response_url": f"{self.url}/hook"}
 
@@ -193,6 +234,9 @@ class Platform:
 
     def mention(self, text, **fields):
         event = {"type": "app_mention", "user": "U1", "channel": "C1", "ts": "5.0"}
+        if self.is_shared and "files" in fields:
+            stub = {"mode": "file_access", "file_access": "check_file_info", "created": 0}
+            fields["files"] = [{"id": file["id"], **stub} for file in fields["files"]]
         return {
             "type": "event_callback",
             "team_id": "T1",

@@ -1,25 +1,22 @@
 """Deciding what to say. This runs in a worker, and may read from the platform."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import replace
 
 from django.urls import reverse
 
 from knowledgebase.active import library
 from knowledgebase.library import Filters
 from troubleshoot import analyses
-from troubleshoot.access.callers import Caller
 from troubleshoot.chat import reading
+from troubleshoot.chat.finder import LogFinder
 from troubleshoot.chat.models import Reply
-from troubleshoot.chat.platforms import Post, platform_named
-from troubleshoot.engine import Source
-from troubleshoot.engine.model.sources import Readable
 from troubleshoot.messages.compose import notice, of_diagnosis, of_search
 from troubleshoot.messages.parts import Message, Paragraph, Span, sentence
 from troubleshoot.models import Analysis
 
 _FOUND = 5
-_POSTS_READ = 50
+_NOTES_SHOWN = 5
 _USES = {
     " LOG": "finds the cause in a pasted log. Secrets are masked before it is stored.",
     " search WORDS": "finds runbooks.",
@@ -62,56 +59,29 @@ def answer(reply: Reply, alive: Callable[[], None]) -> Message | None:
     analysis = analyses.find(reply.analysis_id or "")
     if analysis is None:
         return notice("The analysis was deleted before its result could be posted.")
-    return None if analysis.pending else analysis_message(analysis, reply.site)
+    if analysis.pending:
+        return None
+    message = analysis_message(analysis, reply.site)
+    return replace(message, parts=[*message.parts, *map(sentence, reply.notes[:_NOTES_SHOWN])])
 
 
 def _start(reply: Reply, alive: Callable[[], None]) -> Message | None:
     """Answer a search or a call for help. Otherwise find the log and submit it."""
-    post = Post(reply.text, reply.files)
-    if not post.files:
-        if reading.asks_for_help(post.text):
+    if not reply.files:
+        if reading.asks_for_help(reply.text):
             return help_message(reply.platform, reply.site)
-        if words := reading.search_words(post.text):
+        if words := reading.search_words(reply.text):
             return _search(words, reply.site)
-        if not reading.shows_failure(post.text):
-            post = _log_in_thread(reply) or post
-    if not (post.files or post.text):
-        return help_message(reply.platform, reply.site)
-    is_words = not post.files and reading.reads_like_words(post.text)
-    if is_words and not reading.shows_failure(post.text):
-        return _search(post.text, reply.site)
-    sources = _sources(reply.platform, post, alive)
-    reply.analysis_id = analyses.submit(sources, Caller(reply.author), reply.key).pk
-    return None
-
-
-def _log_in_thread(reply: Reply) -> Post | None:
-    """The latest file or code block; failing that, the latest post that shows a failure."""
-    if "asked_at" not in reply.address:
+    finder = LogFinder(reply, alive)
+    analysis = finder.submit()
+    if analysis:
+        reply.analysis_id, reply.notes = analysis.pk, finder.notes
         return None
-    posts = platform_named(reply.platform).earlier_posts(reply.address)[::-1]
-    pasted = (post for post in posts if post.files or "```" in post.text)
-    candidates = posts[:_POSTS_READ] + posts[_POSTS_READ:][-1:]
-    failing = (post for post in candidates if reading.shows_failure(post.text))
-    return next(pasted, None) or next(failing, None)
-
-
-@dataclass
-class _Watched:
-    stream: Readable
-    alive: Callable[[], None]
-
-    def read(self, size: int, /) -> bytes:
-        self.alive()
-        return self.stream.read(size)
-
-
-def _sources(platform: str, post: Post, alive: Callable[[], None]) -> Iterator[Source]:
-    if post.files:
-        for file in platform_named(platform).open_files(post.files):
-            yield Source(file.name, _Watched(file.stream, alive))
-    if not post.files or reading.is_paste(post.text) or reading.shows_failure(post.text):
-        yield reading.as_source(post.text)
+    if finder.notes:
+        return notice(" ".join(finder.notes))
+    if reply.text:
+        return _search(reply.text, reply.site)
+    return help_message(reply.platform, reply.site)
 
 
 def _search(words: str, site: str) -> Message:

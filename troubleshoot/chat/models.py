@@ -18,6 +18,7 @@ class Reply(models.Model):
     text = models.TextField(blank=True, help_text="Redacted.")
     files = models.JSONField(default=list, help_text="The platform's ids of attached files.")
     notice = models.TextField(blank=True, help_text="The whole reply, if it is known already.")
+    notes = models.JSONField(default=list, help_text="Why some files were not read. Redacted.")
     # Not a foreign key: replies are left out of backups, and outlive a deleted analysis.
     analysis_id = models.UUIDField(null=True, blank=True, db_index=True)
 

@@ -42,6 +42,9 @@ def call(method: str, url: str, hosts: Hosts, token: str = "", **options: Any) -
         return request
 
     for _ in range(_MAX_REDIRECTS + 1):
+        if token and url not in hosts:
+            # Naming the host and the setting would invite an admin to send the token there.
+            raise RefusedError("its address leads to another site")
         check_host(url, hosts)
         try:
             with _Session() as session:

@@ -1,6 +1,6 @@
 """What the core asks of a platform. Its folder's `delivery` module provides it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Protocol, cast
@@ -13,10 +13,14 @@ Address = Mapping[str, str]
 
 @dataclass(frozen=True)
 class Post:
-    """What someone wrote, without the platform's escaping, and the ids of the files on it."""
+    """What someone wrote, without the platform's escaping, and the ids of the files on it.
+
+    `notes` say why other files on it cannot be read.
+    """
 
     text: str
     files: Sequence[str] = ()
+    notes: Sequence[str] = ()
 
 
 class Platform(Protocol):
@@ -28,7 +32,8 @@ class PlatformWithThreads(Platform, Protocol):
 
     def earlier_posts(self, address: Address) -> list[Post]: ...
 
-    def open_files(self, ids: Sequence[str]) -> Iterator[Source]: ...
+    def open_files(self, ids: Sequence[str], note: Callable[[str], None]) -> Iterator[Source]:
+        """Pass over a file that cannot be read, and give `note` a sentence that says why."""
 
 
 def platform_named(name: str) -> PlatformWithThreads:

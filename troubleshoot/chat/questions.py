@@ -38,6 +38,7 @@ class Question:
     address: Address
     text: str = ""
     files: Sequence[str] = ()
+    notes: Sequence[str] = ()
 
     @property
     def author(self) -> str:
@@ -76,6 +77,7 @@ def accept(question: Question, answer: str = "") -> Reply:
         "address": {name: storable(value) for name, value in question.address.items()},
         "text": redacted,
         "files": list(question.files),
+        "notes": list(question.notes),
         "notice": answer,
     }
     key = hashlib.sha256(json.dumps(event).encode()).hexdigest()

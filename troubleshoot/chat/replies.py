@@ -97,7 +97,8 @@ def _attempt(reply: Reply) -> None:
             return
         logger.error("Reply %s cannot be posted on %s: %s", reply, reply.platform, error)
     # A response_url lets anyone who has it post, so it is not kept.
-    Reply.objects.filter(pk=reply.pk).update(due=None, address={}, text="", files=[], notice="")
+    done = Reply.objects.filter(pk=reply.pk)
+    done.update(due=None, address={}, text="", files=[], notice="", notes=[])
 
 
 def _message(reply: Reply) -> Message | None:
@@ -126,7 +127,7 @@ def _message(reply: Reply) -> Message | None:
 def _hold(reply: Reply, seconds: float) -> None:
     """Save the reply's progress, and keep other workers off it for this long."""
     due = timezone.now() + timedelta(seconds=seconds)
-    progress = ("attempts", "analysis_id", "notice", "text", "files")
+    progress = ("attempts", "analysis_id", "notice", "notes", "text", "files")
     mine = Reply.objects.filter(pk=reply.pk, due=reply.due)
     if not mine.update(due=due, **{name: getattr(reply, name) for name in progress}):
         raise _LeaseLostError

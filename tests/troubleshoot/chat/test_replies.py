@@ -160,9 +160,10 @@ def test_a_foreign_reply_address_gets_nothing(slack, platform, foreign, configur
 def test_a_foreign_file_is_not_fetched(ask, platform, foreign):
     file, elsewhere = platform.upload(UNKNOWN), foreign.upload(UNKNOWN)["url_private"]
     platform.script["/files/server.log"] = [(302, {"Location": elsewhere}, b"")]
-    assert "FIRSTFAULT_SLACK_HOSTS" in ask(platform.mention("", files=[file]))["text"]
+    refusal = "server.log could not be fetched: its address leads to another site."
+    assert ask(platform.mention("", files=[file]))["text"] == refusal
     file["url_private"] = elsewhere
-    assert "FIRSTFAULT_SLACK_HOSTS" in ask(platform.mention("", files=[file]))["text"]
+    assert ask(platform.mention("", files=[file]))["text"] == refusal
     assert foreign.requests == []
 
 

@@ -7,9 +7,9 @@ import pytest
 import yaml
 from django.db import OperationalError
 
-from tests.support.chat import code_blocks, escaped, words
+from tests.support.chat import code_blocks, escaped, stored_logs, words
 from tests.support.samples import HEALTHY, SECRET, SLUG, UNKNOWN
-from troubleshoot import analyses, store
+from troubleshoot import analyses
 from troubleshoot.chat.models import Reply
 from troubleshoot.chat.slack.listeners import SHORTCUT
 from troubleshoot.chat.slack.markup import plain_text
@@ -17,11 +17,6 @@ from troubleshoot.models import Analysis, Feedback
 
 CAUSE = "RuntimeError: quota ledger shard 7 is sealed"
 FIX = "rm /srv/ledger/7/sealed"
-
-
-def stored_logs():
-    files = Analysis.objects.get().files.all()
-    return {file.name: b"".join(store.read_chunks(file)).decode() for file in files}
 
 
 def test_a_platform_that_is_not_set_up_answers_404(client, db):
@@ -227,7 +222,7 @@ def test_the_shortcut_answers_in_the_thread(ask, platform):
 
 
 def test_the_shortcut_answers_privately_where_the_bot_is_no_member(ask, platform):
-    platform.script["/api/chat.postMessage"] = [(200, {}, {"ok": False, "error": "not_in_channel"})]
+    platform.is_member = False
     reply = ask(platform.shortcut(text=UNKNOWN))
     assert (reply["response_type"], code_blocks(reply)) == ("ephemeral", [CAUSE, FIX])
 
@@ -237,7 +232,7 @@ def test_bad_input_is_named(ask, platform, configure):
         return words(ask(platform.shortcut(files=files)))
 
     assert "no log file" in on(platform.upload(b"", "screen.png", "image/png"))
-    assert "file_not_found" in on({"id": "F404"})
+    assert "/invite" in on({"id": "F404"})
     assert "empty" in on(platform.upload(b"", "empty.log"))
     assert "empty" in words(ask(platform.command("``````")))
     platform.script["/files/server.log"] = [(200, {"Content-Type": "text/html"}, b"Sign in")]

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from http.client import HTTPException
 
@@ -21,7 +21,8 @@ from troubleshoot.chat.outbound import (
     failure,
 )
 from troubleshoot.chat.platforms import Address, Post
-from troubleshoot.chat.slack.markup import post_of
+from troubleshoot.chat.slack.content import post_of
+from troubleshoot.chat.slack.files import name_of, why_not_read
 from troubleshoot.engine import Source
 from troubleshoot.messages.parts import Message
 from troubleshoot.messages.slack import Json, to_slack
@@ -34,6 +35,13 @@ _PASSING = (
     "request_timeout",
 )
 _THREAD_PAGES = 5
+# What `files.info` answers for a file that is shared only where the bot is not a member.
+_OUT_OF_SIGHT = ("file_not_found", "not_visible", "access_denied")
+_INVITE = (
+    "Firstfault cannot see a file on that message. Invite it to the channel where the file was"
+    " posted, with /invite @Firstfault, and try again. From a direct message, upload the file to"
+    " such a channel or to the dashboard."
+)
 
 
 def web_client(token: str | None = None) -> WebClient:
@@ -110,18 +118,33 @@ class _Download:
             raise UnavailableError("the download was cut off") from None
 
 
-def open_files(ids: Sequence[str]) -> Iterator[Source]:
+def open_files(ids: Sequence[str], note: Callable[[str], None]) -> Iterator[Source]:
     for file_id in ids:
-        file = _api("files_info", file=file_id)["file"]
-        if "url_private" not in file:
-            raise RefusedError("Slack gives no address for the file")
-        slack = settings.SLACK
-        with call("GET", file["url_private"], slack.hosts, slack.bot_token) as response:
-            # Without access Slack answers 200 with its sign-in page, which is no one's log.
-            is_page = response.headers.get("Content-Type", "").startswith("text/html")
-            if is_page and file.get("mimetype") != "text/html":
-                raise RefusedError("Slack sent a page in its place; the app needs files:read")
+        file: Json = {}
+        try:
+            file = _api("files_info", file=file_id)["file"]
+            if reason := why_not_read(file):
+                note(reason)
+                continue
+            response = _download(file)
+        except RefusedError as error:
+            unseen = str(error).endswith(_OUT_OF_SIGHT)
+            note(_INVITE if unseen else f"{name_of(file)} could not be fetched: {error}.")
+            continue
+        with response:
             yield Source(file.get("name") or file_id, _Download(response))
+
+
+def _download(file: Json) -> requests.Response:
+    if "url_private" not in file:
+        raise RefusedError("Slack gives no address for the file")
+    response = call("GET", file["url_private"], settings.SLACK.hosts, settings.SLACK.bot_token)
+    # Without access Slack answers 200 with its sign-in page, which is no one's log.
+    is_page = response.headers.get("Content-Type", "").startswith("text/html")
+    if is_page and file.get("mimetype") != "text/html":
+        response.close()
+        raise RefusedError("Slack sent a page in its place; the app needs files:read")
+    return response
 
 
 def _api(method: str, **arguments: object) -> Json:

@@ -11,8 +11,9 @@ from slack_bolt.authorization import AuthorizeResult
 
 from troubleshoot.chat import questions
 from troubleshoot.chat.platforms import Address, Post
+from troubleshoot.chat.slack.content import post_of
 from troubleshoot.chat.slack.delivery import private, web_client
-from troubleshoot.chat.slack.markup import plain_text, post_of
+from troubleshoot.chat.slack.markup import plain_text
 from troubleshoot.messages.compose import notice
 from troubleshoot.messages.parts import Ballot
 from troubleshoot.messages.slack import ACTIONS, Json, to_slack
@@ -87,7 +88,8 @@ def _shortcut(ack: Ack, body: Json, context: BoltContext) -> None:
         "response_url": body.get("response_url", ""),
     }
     post, user = post_of(message), body["user"].get("username")
-    nothing = "" if post.text or post.files else "That message has no text and no log file."
+    has_content = post.text or post.files or post.notes
+    nothing = "" if has_content else "That message has no text and no log file."
     questions.accept(_question(context, body["trigger_id"], user, address, post), nothing)
     ack()
 
@@ -115,5 +117,5 @@ def _question(
 ) -> questions.Question:
     name = user or context.user_id or "someone"
     return questions.Question(
-        "slack", event_id, name, context["site"], address, post.text, post.files
+        "slack", event_id, name, context["site"], address, post.text, post.files, post.notes
     )

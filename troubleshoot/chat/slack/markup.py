@@ -4,10 +4,6 @@ This comes before redaction, which would miss a password that Slack had turned i
 """
 
 import re
-from collections.abc import Iterator
-
-from troubleshoot.chat.platforms import Post
-from troubleshoot.messages.slack import Json
 
 # Only the forms that Slack writes, so that `<module>` survives even where it was not escaped.
 _MARKUP = re.compile(
@@ -16,7 +12,6 @@ _MARKUP = re.compile(
 )
 _ENTITIES = {"&lt;": "<", "&gt;": ">", "&amp;": "&", "\xa0": " "}
 _ENTITY = re.compile("|".join(_ENTITIES))
-_NOT_LOGS = ("image/", "video/", "audio/")
 
 
 def plain_text(text: str) -> str:
@@ -29,25 +24,3 @@ def _as_typed(markup: re.Match[str]) -> str:
         return ("#" if target[0] == "#" else "@") + (label.lstrip("@") or target[1:])
     # Slack shortens the label of a long address.
     return label if label and "…" not in label else target.removeprefix("mailto:")
-
-
-def post_of(message: Json, bot_user: str = "") -> Post:
-    """Read a message, without its mentions of the bot. Pictures are left out."""
-    mention = rf"<@{re.escape(bot_user)}(?:\|[^<>]*)?>[:,]? ?" if bot_user else r"\A<@\w+>[:,]? ?"
-    text = re.sub(mention, "", "\n".join(filter(None, _texts(message))))
-    files = [
-        file["id"]
-        for file in message.get("files", [])
-        if file.get("mode") != "tombstone" and not file.get("mimetype", "").startswith(_NOT_LOGS)
-    ]
-    return Post(plain_text(text).strip(), files)
-
-
-def _texts(message: Json) -> Iterator[str]:
-    """An alerting app puts its log in sections or attachments, and a mere title in `text`."""
-    blocks = [block for block in message.get("blocks", []) if block.get("type") == "section"]
-    sections = [block.get("text", {}).get("text", "") for block in blocks]
-    yield from sections if any(sections) else [message.get("text", "")]
-    for attachment in message.get("attachments", []):
-        if attachment.get("is_share") or "from_url" not in attachment:  # Not a link's preview.
-            yield attachment.get("text", "")

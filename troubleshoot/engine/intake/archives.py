@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from typing import IO, cast
 
-from troubleshoot.engine.intake.folders import FolderFile
+from troubleshoot.engine.intake.folders import FoundFile
 from troubleshoot.engine.intake.left_out import LeftOut, Reason
 from troubleshoot.engine.intake.names import hidden_part
 from troubleshoot.engine.model.sources import InputError, LimitError, Limits, Readable, Source
@@ -51,7 +51,7 @@ def unpack(
     """
     unpacker = _Unpacker(limits, block, left_out or LeftOut())
     pieces = _pieces(source.stream, block)
-    files = unpacker.files(source.name, pieces, 0, isinstance(source, FolderFile))
+    files = unpacker.files(source.name, pieces, 0, isinstance(source, FoundFile))
     return (file for file in files if folders or not (file[1] and file[0].name.endswith("/")))
 
 

@@ -13,13 +13,13 @@ from troubleshoot.engine.model.sources import Source
 _VOLUME_DATA = re.compile(r"\A\.\.[^/]+/")
 
 
-class FolderFile(Source):
-    """A file that was found in a folder. Nobody chose it, so it may be no log at all."""
+class FoundFile(Source):
+    """A file that was found in a folder or on a chat message, and so may be no log at all."""
 
 
 def open_path(path: Path, left_out: LeftOut) -> Iterator[Source]:
     """Open a file, whatever its name, or each file under a folder in turn."""
-    kind, paths = (FolderFile, _files(path, left_out)) if path.is_dir() else (Source, [path])
+    kind, paths = (FoundFile, _files(path, left_out)) if path.is_dir() else (Source, [path])
     for each in paths:
         with each.open("rb", buffering=0) as stream:
             yield kind(_name(each), stream)

@@ -22,11 +22,13 @@ class LeftOut:
     def add(self, reason: Reason, name: str) -> None:
         self._names[reason].add(name)
 
-    def notes(self) -> list[str]:
+    def notes(self, with_advice: bool = False) -> list[str]:
         """Return one sentence for each reason."""
         notes = []
         for reason in filter(self._names.__contains__, Reason):
             names = sorted(self._names[reason])
             more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
             notes.append(f"{reason}: {', '.join(map(safe_name, names[:_LISTED]))}{more}.")
+        if with_advice and self._names.keys() & {Reason.HIDDEN, Reason.LINK}:
+            notes.append("A hidden or linked file is read if you give it by itself.")
         return notes

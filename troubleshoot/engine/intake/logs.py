@@ -5,7 +5,7 @@ from pathlib import PurePosixPath
 
 from troubleshoot.engine.intake.archives import unpack
 from troubleshoot.engine.intake.decoding import BinaryError, to_utf8
-from troubleshoot.engine.intake.folders import FolderFile
+from troubleshoot.engine.intake.folders import FoundFile
 from troubleshoot.engine.intake.left_out import LeftOut, Reason
 from troubleshoot.engine.intake.names import safe_name
 from troubleshoot.engine.model.sources import InputError, Limits, LogFile, Source
@@ -14,6 +14,10 @@ from troubleshoot.engine.redaction.redact import Redactor
 BLOCK = 1 << 20
 # Stands for a binary member of an archive, so that it is seen to be left out.
 SKIPPED = b"[binary file: not read]\n"
+
+
+class NoLogError(InputError):
+    """The sources hold no text."""
 
 
 def read_logs(
@@ -29,31 +33,30 @@ def read_logs(
     not read.
     """
     intake = _Intake(limits, set(taken), block)
-    unread = left_out or LeftOut()
+    unread, refusals = left_out or LeftOut(), []
     for source in sources:
         for plain, member in unpack(source, limits, block, left_out=unread):
             try:
                 log = intake.open(plain)
-            except BinaryError:
+            except BinaryError as error:
                 if not member:
                     raise
-                if isinstance(source, FolderFile):
+                if left_out and isinstance(source, FoundFile):
                     unread.add(Reason.BINARY, plain.name)
                     continue
+                refusals.append(str(error))
                 log = LogFile(intake.unique(plain.name), iter([SKIPPED]))
             intake.take(log.name)
             yield log
             for _ in log.chunks:
                 pass
     if not intake.has_text:
-        raise _nothing_to_read(unread.notes())
-
-
-def _nothing_to_read(notes: list[str]) -> InputError:
-    if not notes:
-        return InputError("The log is empty. Paste its text or send a file that has some.")
-    advice = "A hidden or linked file is read if you give it by itself."
-    return InputError(" ".join(("There is no log to read.", *notes, advice)))
+        reasons = [*refusals[:1], *unread.notes(with_advice=True)]
+        raise NoLogError(
+            " ".join(("There is no log to read.", *reasons))
+            if reasons
+            else "The log is empty. Paste its text or send a file that has some."
+        )
 
 
 class _Intake:
