@@ -49,12 +49,14 @@ def save_entry(
         return write_entry(row, entry, text, author=author, note=note)
 
 
-def set_enabled(slug: str, enabled: bool, *, author: str, base_revision: int) -> Revision:
+def set_enabled(
+    slug: str, enabled: bool, *, author: str, base_revision: int, note: str = ""
+) -> Revision:
     """Switch an entry on or off. It stays so through upgrades."""
     with transaction.atomic():
         row = _claim(slug, base_revision or -1)
         row.enabled = enabled
-        return _record(row, author, "Switched on" if enabled else "Switched off")
+        return _record(row, author, note or ("Switched on" if enabled else "Switched off"))
 
 
 def roll_back(slug: str, number: int, *, author: str, base_revision: int) -> Revision:

@@ -17,6 +17,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     load.add_argument(
         "--author", default=os.environ.get("USER") or "import", help="who the revisions are by"
     )
+    export.add_argument(
+        "--force", action="store_true", help="overwrite edits in the folder that were not imported"
+    )
+    load.add_argument(
+        "--force", action="store_true", help="overwrite newer changes that were made on the site"
+    )
     for action in (export, load):
         action.add_argument("folder", type=Path, metavar="DIR")
         add_data_dir(action)
@@ -36,9 +42,10 @@ def _transfer(args: argparse.Namespace) -> int:
     prepare_database()
     try:
         if args.action == "export":
-            print(f"Entries written to {args.folder}: {export_entries(args.folder, args.all)}")
+            count = export_entries(args.folder, args.all, args.force)
+            print(f"Entries written to {args.folder}: {count}")
         else:
-            changed = import_entries(args.folder, args.author)
+            changed = import_entries(args.folder, args.author, args.force)
             print("\n".join((*changed, f"Entries changed: {len(changed)}")))
     except OSError as error:
         raise CommandError(f"{error.filename}: {error.strerror}") from None

@@ -13,6 +13,12 @@ def test_import_then_export_then_diagnose_offline(tmp_path):
     done = site.run("diagnose", "--json", "--kb", tmp_path / "out", "-", input=log, check=False)
     assert '"spool-full"' in done.stdout
 
+    (tmp_path / "out/vllm/spool-full.md").write_text("An edit.")
+    refused = site.run("kb", "export", tmp_path / "out", check=False)
+    assert (refused.returncode, "spool-full.md has an edit" in refused.stderr) == (2, True)
+    site.run("kb", "export", "--force", tmp_path / "out")
+    assert site.run("kb", "import", "--force", tmp_path / "out").stdout == "Entries changed: 0\n"
+
     refused = site.run("kb", "import", tmp_path / "absent", check=False)
     assert refused.returncode == 2
     assert "no such folder" in refused.stderr

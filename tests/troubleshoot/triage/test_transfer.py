@@ -22,7 +22,7 @@ def install(db, tmp_path):
 
 
 def files(folder):
-    return {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("*.*")}
+    return {str(path.relative_to(folder)): path.read_text() for path in folder.rglob("[!.]*.*")}
 
 
 def test_entries_overrides_and_switch_offs_round_trip(install, tmp_path):
