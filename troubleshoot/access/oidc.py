@@ -21,7 +21,7 @@ from django.views.decorators.cache import never_cache
 from mozilla_django_oidc import auth, views
 
 from troubleshoot.access import admission, claims, provider, public
-from troubleshoot.access.models import User
+from troubleshoot.access.models import Role, User
 from troubleshoot.access.provider import Document, ProviderError
 
 logger = logging.getLogger(__name__)
@@ -162,6 +162,10 @@ def waiting(request: HttpRequest) -> HttpResponse:
     again = f"{reverse('oidc')}?{urlencode({'next': page})}"
     if not person.is_waiting:
         return redirect(again)
-    users_page = settings.PUBLIC_URL + reverse("users")
-    context = {"person": person, "again": again, "users_page": users_page}
+    context = {
+        "person": person,
+        "again": again,
+        "users_page": settings.PUBLIC_URL + reverse("users"),
+        "has_admin": User.objects.filter(role=Role.ADMIN, is_active=True).exists(),
+    }
     return render(request, "access/waiting.html", context, status=403)

@@ -26,9 +26,12 @@ def test_with_no_rule_a_new_person_gets_nothing_until_approved(sign_on, client, 
     assert "no domain or group rule" in caplog.text
     for path in ("/", "/runbooks", "/tokens", "/users"):
         assert page.client.get(path)["Location"].startswith("/login?")
-    assert waits(sign_on())
+    assert "firstfault user approve" in page.text
 
     sign_in("admin")
+    again = sign_on()
+    assert waits(again)
+    assert "--role admin" not in again.text
     assert "Confirmed as oncall@team.example" in client.get("/users").text
     person = User.objects.get(username="oncall@team.example")
     client.post(f"/users/{person.pk}", {"role": "editor"})
