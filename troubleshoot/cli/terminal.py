@@ -33,6 +33,8 @@ class _Escaping:
 @contextmanager
 def escaped_output() -> Iterator[None]:
     """Escape all text that is printed meanwhile, argparse's too. Bytes pass as they are."""
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(errors="replace")
     stdout, stderr = (cast(TextIO, _Escaping(stream)) for stream in (sys.stdout, sys.stderr))
     with redirect_stdout(stdout), redirect_stderr(stderr):
         yield
@@ -43,6 +45,4 @@ def styled_console() -> "Console":
     from rich.console import Console
 
     stream = sys.stdout.stream if isinstance(sys.stdout, _Escaping) else sys.stdout
-    if hasattr(stream, "reconfigure"):
-        stream.reconfigure(errors="replace")
     return Console(file=stream, highlight=False, markup=False, emoji=False, soft_wrap=True)

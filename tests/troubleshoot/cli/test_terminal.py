@@ -1,7 +1,9 @@
 """No subcommand hands a terminal the control codes in a name or a text."""
 
+import io
 import json
 import re
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -62,3 +64,10 @@ def test_json_keeps_the_name(capsys):
     main(["check", "--json", "--version", "vllm=0.11.0", NAME])
     output = capsys.readouterr().out
     assert (output.isascii(), json.loads(output)["problems"][0]["file"]) == (True, NAME)
+
+
+def test_a_title_that_the_terminal_cannot_encode(monkeypatch):
+    Path("kb/spool.md").write_text(entry_text(title="The café's widget spool is full"))
+    monkeypatch.setattr(sys, "stdout", io.TextIOWrapper(io.BytesIO(), "ascii"))
+    assert main(["search", "--kb", "kb", "widget spool"]) == 0
+    assert b"The caf?'s widget spool" in sys.stdout.buffer.getvalue()
