@@ -92,7 +92,7 @@ class _Unpacker:
         self, members: Iterator[tuple[str, Iterator[bytes]]], depth: int
     ) -> Iterator[tuple[Source, bool]]:
         for path, pieces in members:
-            name = path.removeprefix("./")
+            name = path.removeprefix("./") or path
             if hidden := hidden_part(name):
                 self._leave_out(hidden)
                 # A `.gitkeep` may be the only sign of a model's empty version folder.

@@ -100,6 +100,11 @@ def test_hidden_members_are_not_read():
     assert [file.name for file in diagnosis.input.files] == ["../a.log", "b.log"]
 
 
+def test_an_archives_own_folder_is_no_file():
+    diagnosis = run(zipped({"./": b"", "./a.log": LOG}))
+    assert [file.name for file in diagnosis.input.files] == ["a.log"]
+
+
 def test_an_archive_of_hidden_files_says_so():
     with pytest.raises(InputError, match=r"not read: home/\.cache/\. .* by itself"):
         run(zipped({"home/.cache/a.log": LOG}))
