@@ -1,4 +1,4 @@
-"""PostgreSQL, Redis and Chromium."""
+"""PostgreSQL, PgBouncer, Redis, nginx and Chromium."""
 
 import os
 import pwd
@@ -9,6 +9,7 @@ import subprocess
 import tempfile
 import time
 import uuid
+from contextlib import contextmanager
 from pathlib import Path
 
 import psycopg
@@ -24,9 +25,9 @@ def missing(what, remedy):
 
 
 def program(package, *names):
-    """Find a program on PATH, or where Debian keeps PostgreSQL's."""
+    """Find a program on PATH, or where Debian keeps servers."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    search = os.pathsep.join([os.environ.get("PATH", ""), *map(str, debian)])
+    search = os.pathsep.join([os.environ.get("PATH", ""), *map(str, debian), "/usr/sbin"])
     found = next(filter(None, (shutil.which(name, path=search) for name in names)), None)
     return found or missing(names[0], f"install the package {package}")
 
@@ -45,17 +46,100 @@ def eventually(condition, what="the condition", seconds=90):
     return value
 
 
+def unprivileged(path):
+    """Hand a path to the account that a server runs as, and return Popen's options for it."""
+    if os.geteuid():
+        return {}
+    nobody = pwd.getpwnam("nobody")  # PostgreSQL and PgBouncer refuse to run as root.
+    os.chown(path, nobody.pw_uid, nobody.pw_gid)
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+
+def certificate(folder):
+    """Write one file with a key and a self-signed certificate for 127.0.0.1."""
+    path = Path(folder, "tls.pem")
+    key = ["-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:prime256v1", "-nodes", "-keyout", "-"]
+    names = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+    command = [program("openssl", "openssl"), "req", "-x509", *key, *names]
+    path.touch(0o600)
+    path.write_bytes(subprocess.run(command, check=True, capture_output=True).stdout)
+    return path
+
+
+def await_port(process, port):
+    def listens():
+        assert process.poll() is None, f"{process.args[0]} ended"
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", port)) == 0
+
+    eventually(listens, process.args[0])
+
+
+@contextmanager
+def _configured(command, configuration, port):
+    """Run a server in a folder of its own, which holds its configuration as the file `conf`."""
+    with tempfile.TemporaryDirectory(prefix="firstfault-") as folder:
+        Path(folder, "conf").write_text(configuration)
+        process = subprocess.Popen(command, cwd=folder, **unprivileged(folder))
+        try:
+            await_port(process, port)
+            yield
+        finally:
+            process.kill()
+            process.wait()
+
+
+@contextmanager
+def pgbouncer(postgres, **settings):
+    """Yield the port of a PgBouncer in transaction mode, for all of a server's databases."""
+    port = free_port()
+    settings = {
+        "listen_addr": "127.0.0.1",
+        "listen_port": port,
+        "unix_socket_dir": "",
+        "auth_type": "any",
+        "pool_mode": "transaction",
+        **settings,
+    }
+    lines = [
+        "[databases]",
+        f"* = host=127.0.0.1 port={postgres.port} user=firstfault",
+        "[pgbouncer]",
+        *(f"{name} = {value}" for name, value in settings.items()),
+    ]
+    with _configured([program("pgbouncer", "pgbouncer"), "-q", "conf"], "\n".join(lines), port):
+        yield port
+
+
+@contextmanager
+def nginx(location):
+    """Yield the port of an nginx that serves one `location` block."""
+    port = free_port()
+    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+    configuration = f"""
+        daemon off; master_process off; pid pid; error_log stderr;
+        events {{ worker_connections 1000; }}
+        http {{
+            access_log off;
+            {" ".join(f"{kind}_temp_path {kind};" for kind in kinds)}
+            server {{ listen 127.0.0.1:{port}; {location} }}
+        }}
+    """
+    command = [program("nginx", "nginx"), "-p", ".", "-c", "conf", "-e", "stderr"]
+    with _configured(command, configuration, port):
+        yield port
+
+
 class Postgres:
-    def __init__(self, durable=False):
+    def __init__(self, durable=False, tls=False):
         self.initdb = program("postgresql", "initdb")
         self.options = [] if durable else ["-c", "fsync=off"]
         self.port = free_port()
         self.folder = Path(tempfile.mkdtemp(prefix="firstfault-postgres-"))
-        self.account = {}
-        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
-            nobody = pwd.getpwnam("nobody")
-            os.chown(self.folder, nobody.pw_uid, nobody.pw_gid)
-            self.account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        self.account = unprivileged(self.folder)
+        if tls:
+            unprivileged(pem := certificate(self.folder))
+            self.options += ["--ssl=on", f"--ssl_cert_file={pem}", f"--ssl_key_file={pem}"]
 
     def tool(self, name):
         return str(Path(self.initdb).resolve().with_name(name))
@@ -109,7 +193,8 @@ class Postgres:
 
 
 class Redis:
-    def __init__(self):
+    def __init__(self, *options):
+        self.options = list(map(str, options))
         self.program = program("redis-server", "redis-server")
         self.port = free_port()
         self.client = redis.Redis("127.0.0.1", self.port, retry=None)
@@ -127,20 +212,15 @@ class Redis:
     def start(self):
         options = ["--bind", "127.0.0.1", "--port", str(self.port), "--databases", "256"]
         self.process = subprocess.Popen(
-            [self.program, *options, "--save", ""], cwd=self.folder, stdout=subprocess.DEVNULL
+            [self.program, *options, "--save", "", *self.options],
+            cwd=self.folder,
+            stdout=subprocess.DEVNULL,
         )
-        eventually(self._answers, "Redis")
+        await_port(self.process, self.port)
 
     def stop(self):
         self.process.kill()
         self.process.wait()
-
-    def _answers(self):
-        assert self.process.poll() is None, "Redis ended"
-        try:
-            return self.client.ping()
-        except redis.ConnectionError:
-            return False
 
     def new_database(self):
         return f"redis://127.0.0.1:{self.port}/{next(self.databases)}"
