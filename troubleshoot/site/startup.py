@@ -1,20 +1,30 @@
 """Getting a process ready: settings, the data folder, the schema and the bundled entries."""
 
 import fcntl
+import logging
 import os
 import secrets
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
+from typing import Any
 
 import django
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
-from django.db import connection
+from django.core.management.commands import migrate
+from django.db import connection, transaction
+
+logger = logging.getLogger(__name__)
 
 SETTINGS = "troubleshoot.site.settings"
-_MIGRATION_LOCK = 0x66697273
+# Not 0x66697273, which release 1.0.0 can leave held in a pooler's sessions.
+_MIGRATION_LOCK = 0x66697274
+_PAUSE_SECONDS = 0.1
+_ATTEMPTS_PER_NOTICE = 300
 
 
 def set_up(data_dir: Path | None = None) -> None:
@@ -62,24 +72,48 @@ def prepare_database(sync: bool = True) -> None:
     from knowledgebase.sync import sync_bundled
 
     with _one_at_a_time():
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        call_command(_Migrate(), verbosity=0, interactive=False, skip_checks=True)
         if sync:
             sync_bundled()
 
 
+class _Migrate(migrate.Command):
+    def migration_progress_callback(self, action: str, *details: Any, **more: Any) -> None:
+        # PostgreSQL alters no table whose rows have checks pending from earlier in the transaction.
+        if action == "apply_success" and connection.vendor == "postgresql":
+            connection.check_constraints()
+
+
 @contextmanager
 def _one_at_a_time() -> Iterator[None]:
-    if connection.vendor == "sqlite":
-        with Path(f"{connection.settings_dict['NAME']}.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_lock(%s)", [_MIGRATION_LOCK])
+    lock = _file_lock if connection.vendor == "sqlite" else _transaction_lock
+    for attempt in count():
+        with lock() as held:
+            if held:
+                yield
+                return
+        if attempt % _ATTEMPTS_PER_NOTICE == 0:
+            logger.warning("Waiting for another process to prepare the database")
+        time.sleep(_PAUSE_SECONDS)
+
+
+@contextmanager
+def _file_lock() -> Iterator[bool]:
+    with Path(f"{connection.settings_dict['NAME']}.lock").open("w") as lock:
         try:
-            yield
-        finally:
-            cursor.execute("SELECT pg_advisory_unlock(%s)", [_MIGRATION_LOCK])
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held = True
+        except BlockingIOError:
+            held = False
+        yield held
+
+
+@contextmanager
+def _transaction_lock() -> Iterator[bool]:
+    """Behind a pooler such as PgBouncer, only a transaction is sure to stay in one session."""
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_xact_lock(%s)", [_MIGRATION_LOCK])
+        yield cursor.fetchone()[0]
 
 
 def kept_secret_key() -> str:
