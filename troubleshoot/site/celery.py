@@ -2,11 +2,13 @@
 
 import os
 from typing import Any
+from urllib.parse import urlsplit
 
 from celery import Celery
 from celery.signals import setup_logging
 from django.conf import settings
 
+from troubleshoot.site import redis_options
 from troubleshoot.site.startup import SETTINGS
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS)
@@ -25,16 +27,22 @@ def _broker() -> dict[str, Any]:
                 "polling_interval": 0.02,
             },
         }
-    secure = settings.REDIS_URL.startswith("rediss:") and "ssl_" not in settings.REDIS_URL
+    parts = urlsplit(settings.REDIS_URL)
+    # kombu splits an address at a semicolon, even in a password.
+    address = f"{parts.scheme}://{parts.netloc}/{parts.path.strip('/')}".replace(";", "%3B")
+    given = redis_options.read(settings.REDIS_URL)
+    tls = {name: given.pop(name) for name in list(given) if name.startswith("ssl_")}
+    verified = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}
     return {
-        "broker_url": settings.REDIS_URL,
-        "broker_use_ssl": secure and {"ssl_cert_reqs": "required"},
+        "broker_url": address,
+        "broker_use_ssl": parts.scheme == "rediss" and verified | tls,
         # A submission must not wait for Redis: the sweep sends what could not be sent.
         "broker_transport_options": {
             "global_keyprefix": "firstfault:",
             "max_retries": 0,
             "socket_connect_timeout": 1,
             "socket_timeout": 3,
+            **given,
         },
     }
 

@@ -8,7 +8,7 @@ from urllib.parse import SplitResult, urlsplit
 from django.core.exceptions import ImproperlyConfigured
 from environ import Env
 
-from troubleshoot.site import sqlite
+from troubleshoot.site import redis_options, sqlite
 
 
 def refuse(name: str, reason: str) -> NoReturn:
@@ -93,8 +93,14 @@ def redis_url(name: str) -> str:
     parts = address(name, ("redis", "rediss"))
     if parts is None:
         return ""
+    if parts.fragment or "@" in parts.query:
+        refuse(name, "has a ?, # or @ out of place: percent-encode those in a password")
     if not (parts.path.strip("/") or "0").isdigit():
         refuse(name, "must end in a database number, as in redis://host:6379/0")
+    try:
+        redis_options.read(parts.geturl())
+    except ValueError as error:
+        refuse(name, str(error))
     return parts.geturl()
 
 

@@ -1,10 +1,15 @@
 """Firstfault's own logs, which must never hold text from a user's log."""
 
 import logging
+import re
 import traceback
 from typing import Any
 
 from django.db import OperationalError
+
+# Redis repeats a command that it does not know, and so a password:
+# unknown command 'AUTH', with args beginning with: 'PASSWORD'
+_REPEATED_ARGUMENTS = re.compile(r", with args beginning with:.*")
 
 
 class DiscreetFormatter(logging.Formatter):
@@ -16,25 +21,31 @@ class DiscreetFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         if record.name == "celery.app.trace" and isinstance(record.args, dict):
             record.args = record.args | {"exc": "an exception"}
-        return super().format(record)
+        return _REPEATED_ARGUMENTS.sub("", super().format(record))
 
     def formatException(self, ei: Any) -> str:
-        error: BaseException | None = ei[1]
-        chain: list[BaseException] = []
-        while error is not None and error not in chain:
-            chain.append(error)
-            error = error.__cause__ or error.__context__
         return "\nwhich led to\n".join(
             "".join(traceback.format_tb(link.__traceback__)) + describe(link)
-            for link in reversed(chain)
+            for link in reversed(chain(ei[1]))
         )
 
 
+def chain(error: BaseException | None) -> list[BaseException]:
+    """An exception, then what led to it."""
+    links: list[BaseException] = []
+    while error is not None and error not in links:
+        links.append(error)
+        error = error.__cause__ or error.__context__
+    return links
+
+
 def describe(error: BaseException) -> str:
-    """Name an exception, with its reason only where the system or the database worded it."""
+    """Name an exception, with its reason only where the system or a service worded it."""
     name = type(error).__name__
     if isinstance(error, OSError) and error.strerror:
         return f"{name}: {error.strerror}"
-    if isinstance(error, OperationalError):
-        return f"{name}: {str(error).partition(chr(10))[0]}"
+    from_broker = type(error).__module__ in ("redis.exceptions", "kombu.exceptions")
+    if from_broker or isinstance(error, OperationalError):
+        reason = str(error).partition("\n")[0]
+        return f"{name}: {_REPEATED_ARGUMENTS.sub('', reason)}"
     return name

@@ -61,6 +61,9 @@ class Child:
 
 def supervise(children: Sequence[Child], announce: Callable[[], None]) -> int:
     """Run until a signal says to stop. `announce` is called once, when every child is ready."""
+    from troubleshoot import broker
+
+    broker.check()  # Every child needs it, and would only fail over and over.
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
