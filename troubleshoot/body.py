@@ -18,7 +18,6 @@ TOO_BIG_FOR_MEMORY = (
 )
 CUT_OFF = "The upload was cut off before its end, so nothing was kept. Send it again."
 _FRAMING_BYTES = 1 << 20
-_SILENCE_SECONDS = 120
 
 
 class EncodingError(InputError):
@@ -100,7 +99,5 @@ def stream_body(request: HttpRequest) -> None:
         length = int(declared)
     else:
         return
-    if "gunicorn.socket" in meta:  # Or a client that vanishes would hold a thread for ever.
-        meta["gunicorn.socket"].settimeout(_SILENCE_SECONDS)
     encoding = meta.get("HTTP_CONTENT_ENCODING", "").strip().lower()
     request._stream = Body(_Wire(meta["wsgi.input"], length), encoding)  # type: ignore[assignment]

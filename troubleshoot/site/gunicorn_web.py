@@ -1,7 +1,9 @@
 """The web child: gunicorn on the listening socket whose descriptor is the argument."""
 
+import resource
 import signal
 import sys
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -9,6 +11,15 @@ from gunicorn.app.base import BaseApplication
 
 from troubleshoot.site.startup import set_up
 from troubleshoot.site.supervisor import follow_supervisor, ignore_ctrl_c, report_ready
+
+_IDLE_CONNECTIONS = 500
+
+
+def _allow_more_open_files() -> None:
+    """The usual soft limit of 1,024 is less than a busy process's sockets and SQLite files."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError):  # A system may refuse "unlimited".
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 def _ready(arbiter: Any) -> None:
@@ -18,11 +29,16 @@ def _ready(arbiter: Any) -> None:
 
 class Server(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
+        from troubleshoot.site.clients import SPARE_THREADS, Worker
+
+        threads = settings.WEB_THREADS + SPARE_THREADS
         options = {
             "bind": f"fd://{sys.argv[1]}",
-            "worker_class": "gthread",
+            "worker_class": Worker,
             "workers": settings.WEB_PROCESSES,
-            "threads": settings.WEB_THREADS,
+            "threads": threads,
+            "worker_connections": threads + _IDLE_CONNECTIONS,
+            "sendfile": False,  # It would bypass ClientSocket.
             "preload_app": True,
             "graceful_timeout": 5,
             "timeout": 60,
@@ -50,5 +66,6 @@ class Server(BaseApplication):  # type: ignore[misc]
 if __name__ == "__main__":
     ignore_ctrl_c()
     follow_supervisor(signal.SIGQUIT)
+    _allow_more_open_files()
     set_up()
     Server().run()
