@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 # As a wheel's installation does; it takes a quarter off the command's start-up.
 COMPILE := @$(BIN)/python -m compileall -q knowledgebase troubleshoot
 
-.PHONY: run test lint bench
+.PHONY: run test lint golden bench
 
 run: .venv/.runtime
 	@exec $(BIN)/firstfault serve $(ARGS)
@@ -17,6 +17,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+golden: .venv/.dev
+	$(BIN)/python -m tests.troubleshoot.engine.test_golden
 
 bench: .venv/.dev
 	$(COMPILE)

@@ -1,0 +1,58 @@
+"""Each log in golden/ against its whole expected diagnosis. `make golden` renews the JSON files.
+
+NAME.log is one incident, and so are NAME.1.log and NAME.2.log together. The logs were written for
+these tests. They are diagnosed with the entries below, so a bundled entry changes none of them.
+"""
+
+import io
+import json
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from tests.support.engine import entry
+from troubleshoot.engine import Knowledge, Source, diagnose
+
+GOLDEN = Path(__file__).with_name("golden")
+NAMES = sorted({path.name.partition(".")[0] for path in GOLDEN.iterdir()})
+
+
+@cache
+def knowledge():
+    return Knowledge(
+        [
+            entry("gpu-full", r"CUDA out of memory\. Tried to allocate (?P<size>[\d.]+ \w+)"),
+            entry("ranks", r"MPI size \d+ != TP size", "explains: [no-shard, ensemble]"),
+            entry("no-shard", r"shard file \S+ was not written"),
+            entry("ensemble", r"ensemble .\w+. depends on", "role: consequence"),
+            entry("power", "Unable to get power limit", "role: harmless"),
+            entry("too-long", "maximum context length is", stage="request"),
+            entry("cache-full", "prefix cache is nearly full", stage="serve"),
+            entry("any-module", r"No module named .(?P<module>[\w.]+)", "family: true"),
+            entry("few-gpus", "required GPUs exceeds the total"),
+            entry("extension", "Error building extension"),
+            entry("small-shm", "Bus error"),
+        ]
+    )
+
+
+def diagnosis_of(name):
+    paths = sorted(GOLDEN.glob(f"{name}.*log"))
+    logs = [Source(path.name, io.BytesIO(path.read_bytes())) for path in paths]
+    return diagnose(logs, knowledge()).model_dump(mode="json", exclude={"kb_revision"})
+
+
+def expected(name):
+    return json.loads((GOLDEN / f"{name}.json").read_text())
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_the_whole_diagnosis(name):
+    assert diagnosis_of(name) == expected(name), "If this is intended, run `make golden`."
+
+
+if __name__ == "__main__":
+    for name in NAMES:
+        text = json.dumps(diagnosis_of(name), indent=1, ensure_ascii=False)
+        (GOLDEN / f"{name}.json").write_text(text + "\n")
