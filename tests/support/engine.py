@@ -61,7 +61,8 @@ def sources(*logs):
 
 
 def run(*logs, block=BLOCK, limits=None, facts=None):
-    return analyse(read_logs(sources(*logs), limits or Limits(), block=block), knowledge(), facts)
+    files = read_logs(sources(*logs), limits or Limits(), block=block)
+    return analyse(files, knowledge(), facts, explain=True)
 
 
 def traceback(exception, function="step", source="step()"):

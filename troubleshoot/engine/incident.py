@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from troubleshoot.engine.checks import CheckFile, config_facts, is_checkable
-from troubleshoot.engine.evidence.events import Event, Force, find_events
+from troubleshoot.engine.evidence.events import Event, Severity, find_events
 from troubleshoot.engine.evidence.facts import Facts
 from troubleshoot.engine.intake.logs import SKIPPED
 from troubleshoot.engine.model.diagnosis import FileSummary, Input
@@ -16,8 +16,8 @@ from troubleshoot.engine.rules.knowledge import Knowledge
 from troubleshoot.engine.scanning.scan import scan
 
 _MOST_ERROR_LINES = 500
-# Lines to read closely: in the whole incident, and at least in each file.
-_ROOM, _LEAST_ROOM = 40_000, 300
+# Lines that the scan may keep. A file gets a quarter of what is left, or the minimum.
+_KEPT_LINES, _LEAST_PER_FILE = 40_000, 300
 _LARGEST_CONFIG = 1 << 19
 
 
@@ -30,13 +30,13 @@ class Incident:
         self.configs: list[CheckFile] = []
         self.notes: list[str] = []
         self._files: list[FileSummary] = []
-        self._room = _ROOM
+        self._lines_left = _KEPT_LINES
         self._bytes = self._redactions = 0
 
     def read(self, file: LogFile) -> None:
         config, chunks = _as_config(file)
-        excerpt = scan(chunks, self.knowledge, max(self._room // 4, _LEAST_ROOM))
-        self._room -= len(excerpt.rows)
+        excerpt = scan(chunks, self.knowledge, max(self._lines_left // 4, _LEAST_PER_FILE))
+        self._lines_left -= len(excerpt.rows)
         if config:  # A script's own words, such as `echo failed`, report nothing.
             self.configs.append(config)
             for name, value, line in config_facts(config):
@@ -46,7 +46,7 @@ class Incident:
         events = find_events(file.name, lines, self.knowledge)
         self.events += events
         self.facts.read(file.name, lines)
-        self.timelines[file.name] = Timeline(file.name, lines)
+        self.timelines[file.name] = Timeline(file.name, lines, events)
 
         if [row.data + b"\n" for row in excerpt.rows[:2]] == [SKIPPED]:
             self.notes.append(f"{file.name} is a binary file and was not read.")
@@ -55,7 +55,7 @@ class Incident:
                 f"{file.name} has too many different messages to compare them all: "
                 f"{excerpt.dropped:,} from its middle were left out of the ranking."
             )
-        errors = sorted({event.line.number for event in events if event.force >= Force.ERROR})
+        errors = sorted({event.line.number for event in events if event.severity >= Severity.ERROR})
         errors = errors[:: len(errors) // _MOST_ERROR_LINES + 1]
         self._files.append(FileSummary(name=file.name, lines=excerpt.lines, error_lines=errors))
         self._bytes += file.size

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from functools import cache
 
-from troubleshoot.engine.advice.advise import Advisor
 from troubleshoot.engine.advice.check_findings import with_problems
+from troubleshoot.engine.advice.findings import FindingWriter
 from troubleshoot.engine.advice.missing import what_to_fetch
 from troubleshoot.engine.advice.suggest import suggest
 from troubleshoot.engine.advice.verdict import conclude, find_stall
@@ -14,39 +14,49 @@ from troubleshoot.engine.model.diagnosis import Diagnosis
 from troubleshoot.engine.model.sources import Limits, LogFile, Source
 from troubleshoot.engine.ranking.folding import fold
 from troubleshoot.engine.ranking.rank import rank
-from troubleshoot.engine.ranking.standing import Tier
 from troubleshoot.engine.rules.knowledge import Knowledge
 
 _MOST_FINDINGS = 30
 
 
 def diagnose(
-    sources: Iterable[Source], knowledge: Knowledge | None = None, limits: Limits | None = None
+    sources: Iterable[Source],
+    knowledge: Knowledge | None = None,
+    limits: Limits | None = None,
+    *,
+    explain: bool = False,
 ) -> Diagnosis:
     """Diagnose the files of one incident. Raises `InputError` for input that cannot be read."""
-    return analyse(read_logs(sources, limits or Limits()), knowledge or _bundled())
+    return analyse(read_logs(sources, limits or Limits()), knowledge or _bundled(), explain=explain)
 
 
 def analyse(
-    files: Iterable[LogFile], knowledge: Knowledge, facts: Mapping[str, str] | None = None
+    files: Iterable[LogFile],
+    knowledge: Knowledge,
+    facts: Mapping[str, str] | None = None,
+    *,
+    explain: bool = False,
 ) -> Diagnosis:
-    """Diagnose logs that `read_logs` has redacted. `facts` are those that the reader supplied."""
+    """Diagnose logs that `read_logs` has redacted. `facts` are those that the reader supplied.
+
+    With `explain`, each finding keeps its trace.
+    """
     incident = Incident(knowledge, facts or {})
     for file in files:
         incident.read(file)
     known = incident.facts.all()
-    advisor = Advisor(known)
-    ranked = rank(fold(incident.events, advisor.stacks), incident.timelines)
-    findings = advisor.findings(ranked[:_MOST_FINDINGS])
-    failed = bool(ranked) and ranked[0].tier <= Tier.WRAPPER
+    writer = FindingWriter(known)
+    ranked = rank(fold(incident.events, writer.stacks), incident.timelines)
+    findings = writer.findings(ranked[:_MOST_FINDINGS])
+    failed = bool(ranked) and ranked[0].tier.is_failure
     stall = None if failed else find_stall(incident.timelines.values())
     if stall:
-        findings.insert(0, stall.finding)
-    findings = with_problems(findings, incident, advisor)
+        findings.insert(0, stall)
+    findings = with_problems(findings, incident, writer)
     verdict, summary = conclude(findings)
     if len(ranked) > _MOST_FINDINGS:
         incident.notes.append(f"{len(ranked) - _MOST_FINDINGS} lesser findings are not listed.")
-    return Diagnosis(
+    diagnosis = Diagnosis(
         verdict=verdict,
         summary=summary,
         findings=findings,
@@ -57,6 +67,7 @@ def analyse(
         input=incident.summary(),
         kb_revision=knowledge.revision,
     )
+    return diagnosis if explain else diagnosis.without_traces()
 
 
 @cache

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from troubleshoot.engine.model.diagnosis import Missing
-from troubleshoot.engine.ranking.standing import Ranked, Tier
+from troubleshoot.engine.ranking.candidates import Candidate
 from troubleshoot.engine.rules import markers
 
 _EARLIER = (
@@ -40,7 +40,7 @@ _TOOLS = re.compile(r"dmesg|py-spy|--previous|describe pod|NCCL_DEBUG|FAULTHANDL
 _MOST = 4
 
 
-def what_to_fetch(ranked: list[Ranked], stalled: bool) -> list[Missing]:
+def what_to_fetch(ranked: list[Candidate], stalled: bool) -> list[Missing]:
     by_tool: dict[str, Missing] = {}
     for what, how in _wanted(ranked, stalled):
         tool = _TOOLS.search(how)
@@ -52,17 +52,17 @@ def what_to_fetch(ranked: list[Ranked], stalled: bool) -> list[Missing]:
     return list(wanted.values())
 
 
-def _wanted(ranked: list[Ranked], stalled: bool) -> Iterator[tuple[str, str]]:
+def _wanted(ranked: list[Candidate], stalled: bool) -> Iterator[tuple[str, str]]:
     if stalled:
         yield from (_STACKS, _KERNEL, _POD)
     for each in ranked:
-        if each.tier > Tier.WRAPPER:
+        if not each.tier.is_failure:
             break
         if each.event.is_cut_off:
             yield "the end of the traceback, which is cut off before its exception", _EARLIER[1]
         if each.event.symptom:
             yield from _BY_SYMPTOM.get(each.event.symptom, ())[:1]
-        if entry := each.trouble.entry:
+        if entry := each.group.entry:
             yield from ((item.what, item.how) for item in entry.missing)
         if each.event.symptom:
             yield from _BY_SYMPTOM.get(each.event.symptom, ())[1:]

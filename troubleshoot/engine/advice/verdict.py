@@ -1,53 +1,50 @@
 """The verdict on an incident, including a start-up that never reports anything."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from troubleshoot.engine.advice.advise import title_of
-from troubleshoot.engine.model.diagnosis import Evidence, Finding, Verdict
+from troubleshoot.engine.advice.findings import title_of
+from troubleshoot.engine.model.diagnosis import Evidence, Finding, TraceStep, Verdict
 from troubleshoot.engine.ranking.timeline import Timeline
 from troubleshoot.engine.redaction.redact import redact_text
 
-_NOT_READY = "The start-up has no ready line"
+# With no failure in the log, how a start-up ended: each rule's id, title and reason.
+STALLS = {
+    "start-up-stuck": ("The start-up is stuck", "The log ends by repeating this wait."),
+    "start-up-exited": (
+        "The process ended during start-up",
+        "This is the last step before it exited, with no error and no ready line.",
+    ),
+    "start-up-unfinished": (
+        "The start-up has no ready line",
+        "The log ends here with no error. The server may still be starting, or hang.",
+    ),
+}
 
 
-@dataclass(frozen=True)
-class Stall:
-    """Where a start-up stopped. It `failed` if the log shows that the process exited or hangs."""
-
-    finding: Finding
-    failed: bool
+def find_stall(timelines: Iterable[Timeline]) -> Finding | None:
+    """Return where a start-up stopped. One that exited or is stuck comes first."""
+    stalls = filter(None, map(_stall, timelines))
+    return max(stalls, key=lambda stall: stall.role == "consequence", default=None)
 
 
-def find_stall(timelines: Iterable[Timeline]) -> Stall | None:
-    stalls = [stall for timeline in timelines if (stall := _stall(timeline))]
-    return max(stalls, key=lambda stall: stall.failed, default=None)
-
-
-def _stall(timeline: Timeline) -> Stall | None:
-    stuck = timeline.stuck_at()
-    line = stuck or timeline.unfinished_start()
-    if line is None:
-        return None
-    if stuck:
-        title, why = "The start-up is stuck", "The log ends by repeating this wait."
-    elif timeline.ended:
-        title = "The process ended during start-up"
-        why = "This is the last step before it exited, with no error and no ready line."
+def _stall(timeline: Timeline) -> Finding | None:
+    if line := timeline.stuck_at():
+        rule = "start-up-stuck"
+    elif line := timeline.unfinished_start():
+        rule = "start-up-exited" if timeline.ended else "start-up-unfinished"
     else:
-        title = _NOT_READY
-        why = "The log ends here with no error. The server may still be starting, or hang."
-    failed = bool(stuck or timeline.ended)
+        return None
+    title, why = STALLS[rule]
     message = redact_text(line.text[:500])
-    finding = Finding(
-        role="consequence" if failed else "warning",
+    return Finding(
+        role="warning" if rule == "start-up-unfinished" else "consequence",
         signature=None,
         title=title,
         confidence="low",
         why=why,
         evidence=Evidence(file=timeline.file, line=line.number, end_line=line.end, message=message),
+        trace=[TraceStep(rule=rule, why=why, file=timeline.file, line=line.number)],
     )
-    return Stall(finding, failed)
 
 
 def conclude(findings: list[Finding]) -> tuple[Verdict, str]:
@@ -63,7 +60,7 @@ def conclude(findings: list[Finding]) -> tuple[Verdict, str]:
     if findings and findings[0].role == "consequence":
         seen = title_of(findings[0].title).rstrip(".")
         return "cause_not_in_log", f"The cause is not in this log, only its fallout: {seen}."
-    if findings and findings[0].title == _NOT_READY:
+    if findings and findings[0].trace[0].rule == "start-up-unfinished":
         return "no_failure", "No error, but the start-up ends without a ready line."
     warnings = sum(finding.role == "warning" for finding in findings)
     noted = f", with {warnings} warning{'s' * (warnings > 1)}" if warnings else ""

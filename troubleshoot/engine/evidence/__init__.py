@@ -1,1 +1,1 @@
-"""What the kept lines say: messages that report trouble, signatures and facts."""
+"""What the kept lines say: messages that report a failure, signatures and facts."""

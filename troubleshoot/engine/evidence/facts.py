@@ -6,13 +6,14 @@ from collections.abc import Iterator, Mapping
 from itertools import accumulate
 
 from knowledgebase.vocabulary import family_of, version_fact
+from troubleshoot.engine.evidence.echoes import without_prompt
 from troubleshoot.engine.model.diagnosis import Fact
 from troubleshoot.engine.model.lines import Kind, Line
 from troubleshoot.engine.parsing.structure import command_text
 from troubleshoot.engine.redaction.redact import redact_text
 from troubleshoot.engine.rules.fact_rules import FLAGS, RULES
 from troubleshoot.engine.rules.knowledge import FIRST_ENTRY_TAG, FIRST_FACT_TAG
-from troubleshoot.engine.rules.markers import ADVICE, own_words
+from troubleshoot.engine.rules.markers import ADVICE
 
 # A server comes before the libraries that it uses.
 _STACKS = ("triton", "tgi", "sglang", "tensorrt-llm", "vllm")
@@ -30,7 +31,7 @@ _GIVEN, _CONFIG, _FLAGGED = -3, -2, -1
 
 
 class Facts:
-    """Collects facts over an incident's files. The surest source of each wins, then the first."""
+    """Collects facts over an incident's files. The most reliable source wins, then the first."""
 
     def __init__(self, given: Mapping[str, str]) -> None:
         self._best: dict[str, tuple[int, Fact]] = {}
@@ -48,7 +49,7 @@ class Facts:
                 below = (
                     lines[line.order + 1 : line.order + 2] if line.text.endswith("Some(") else []
                 )
-                text = own_words(line) + "".join(each.text for each in below)
+                text = without_prompt(line) + "".join(each.text for each in below)
                 if self._apply(tag - FIRST_FACT_TAG, file, line, text):
                     wanted.remove(tag)
         for command in _commands(lines):
@@ -65,7 +66,7 @@ class Facts:
         return [*stacks, *(fact for _, fact in self._best.values()), *self.commands]
 
     def _apply(self, index: int, file: str, line: Line, text: str) -> bool:
-        """Apply a rule to a line, and tell whether the rule has nothing more to give."""
+        """Apply a rule to a line, and tell whether later lines can add nothing to it."""
         rule = RULES[index]
         is_code = line.kind in (Kind.SOURCE, Kind.FRAME)
         match = rule.compiled.search(text) or rule.compiled.search(line.stream + line.header)

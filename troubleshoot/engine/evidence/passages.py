@@ -9,7 +9,7 @@ from troubleshoot.engine.matching.literals import is_caseless, required_words
 from troubleshoot.engine.model.lines import Kind, Line
 from troubleshoot.engine.rules.knowledge import Knowledge
 
-_MOST_LINES = 16
+_PASSAGE_LINES = 16
 _MESSAGE_KINDS = (Kind.TEXT, Kind.EXCEPTION)
 
 
@@ -28,7 +28,7 @@ class Passage:
         return " ".join(line.text for line in self.lines)
 
 
-class Transcript:
+class TaggedText:
     """A file's passages as one text. Each line is tagged with what Hyperscan finds in it."""
 
     def __init__(self, lines: list[Line], knowledge: Knowledge) -> None:
@@ -81,6 +81,6 @@ def _continues(passage: Passage, line: Line) -> bool:
     first = passage.lines[0]
     if line.kind not in _MESSAGE_KINDS or first.kind not in _MESSAGE_KINDS:
         return False
-    if len(passage.lines) >= _MOST_LINES:
+    if len(passage.lines) >= _PASSAGE_LINES:
         return False
     return not line.header or (line.repeating and line.header == passage.lines[-1].header)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from knowledgebase.runbook import Value
 from knowledgebase.schema import Entry
-from troubleshoot.engine.evidence.passages import Passage, Transcript
+from troubleshoot.engine.evidence.passages import Passage, TaggedText
 from troubleshoot.engine.model.lines import Line
 from troubleshoot.engine.rules.knowledge import Knowledge, compiled
 
@@ -30,9 +30,9 @@ class Match:
 class Signatures:
     """Matches entries against the passages of one file."""
 
-    def __init__(self, transcript: Transcript, knowledge: Knowledge) -> None:
+    def __init__(self, tagged: TaggedText, knowledge: Knowledge) -> None:
         self._knowledge = knowledge
-        self._holding = cache(transcript.holding)
+        self._holding = cache(tagged.holding)
         self._search = cache(_search)
 
     def matches(self, passage: Passage) -> Iterator[Match]:

@@ -1,6 +1,6 @@
 """The result of an analysis. Pages, JSON, Markdown and chat replies are all made from it."""
 
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
@@ -20,10 +20,20 @@ class Evidence(Model):
     message: str
 
 
+class TraceStep(Model):
+    """One decision about a finding: the rule's id, its reason, and the line that proves it."""
+
+    rule: str
+    why: str
+    file: str
+    line: int
+
+
 class Finding(Model):
     """One message, with its repeats folded into `count`.
 
-    `fingerprint` is the same for the same failure in another log.
+    `fingerprint` is the same for the same failure in another log. `trace` holds the decisions that
+    placed it, in order. It is sent only on request, and diagnoses from release 1.0.0 have none.
     """
 
     role: FindingRole
@@ -37,6 +47,7 @@ class Finding(Model):
     evidence: Evidence
     values: dict[str, Value] = {}
     runbook: Runbook | None = None
+    trace: list[TraceStep] = Field(default=[], exclude_if=lambda trace: not trace)
 
 
 class Fact(Model):
@@ -88,3 +99,7 @@ class Diagnosis(Model):
     notes: list[str] = []
     input: Input
     kb_revision: str
+
+    def without_traces(self) -> Self:
+        findings = [finding.model_copy(update={"trace": []}) for finding in self.findings]
+        return self.model_copy(update={"findings": findings})

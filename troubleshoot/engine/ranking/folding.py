@@ -1,41 +1,63 @@
-"""Folding the repeats of a message, across ranks, files and wrappers, into one trouble."""
+"""Folding the repeats of a message, across ranks, files and wrappers, into one group."""
 
 import hashlib
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from knowledgebase.schema import Entry
-from troubleshoot.engine.evidence.events import Event, Force
+from troubleshoot.engine.evidence.events import Event, Severity
 from troubleshoot.engine.evidence.signatures import Match
+from troubleshoot.engine.ranking import thresholds
 from troubleshoot.engine.rules import markers
-from troubleshoot.engine.rules.wrappers import core_start
+from troubleshoot.engine.rules.wrappers import EXCEPTION_NAME, find_cause
 
+# Addresses, ids, numbers with their units, and folders.
 _VARIABLE = re.compile(
-    r"(?=[\d/]|\b[a-f-]++\d)"  # Spares most places the alternatives.
+    r"(?=[\d/]|\b[a-f-]++\d)"  # A quick test, which most positions fail.
     r"(?:0x[0-9a-f]+|\b[0-9a-f-]*\d[0-9a-f-]{7,}\b|\d+(?:\.\d+)?(?: ?(?:[kmgt]i?b|bytes))?"
     r"|(?<!\w)/[^\s'\"]+/)"
 )
 _NOISE = re.compile(r" rank=\d+$|\(\S+:\d+\)$|[^\w ]")
-_CLASS = re.compile(rf"\b(?:{markers.EXCEPTION_NAME.pattern}: )+")
+_CLASS = re.compile(rf"\b(?:{EXCEPTION_NAME.pattern}: )+")
 _INNER_CAUSE = re.compile(r"(?:[:,]|error|to) (?=\S)")
 _COLON = re.compile(r".{0,2}: ")
-_COMPARED = 120
-_KEY_LENGTH = 160
+_MODEL = re.compile(r"(?:(?<=load ')|(?<=model ')|(?<=directory '))[^']+|^\S+(?= \| )")
 
 
 @dataclass(eq=False)
-class Trouble:
+class EventGroup:
     """Events that say the same thing, and the entry that describes them."""
 
     key: str
     match: Match | None
     events: list[Event] = field(default_factory=list)
-    force: Force = Force.MENTION
+    severity: Severity = Severity.MENTION
 
     @property
     def entry(self) -> Entry | None:
         return self.match.entry if self.match else None
+
+    @property
+    def role(self) -> str | None:
+        return self.match.entry.role if self.match else None
+
+    @property
+    def is_specific(self) -> bool:
+        """Whether its entry is for this very message, not for a family of them."""
+        return self.match is not None and not self.match.entry.family
+
+    @property
+    def is_specific_cause(self) -> bool:
+        return self.is_specific and self.role == "cause"
+
+    @cached_property
+    def models(self) -> set[str]:
+        """The models that it says did not load."""
+        events = self.events[: thresholds.REPEATS_FOR_MODEL_NAMES]
+        texts = [e.text[: e.cause_at + 1] for e in events if markers.MODEL_FAILED.on(e.line)]
+        return {name for text in texts for name in _MODEL.findall(text)}
 
     @property
     def count(self) -> int:
@@ -51,67 +73,71 @@ class Trouble:
 
     @property
     def fingerprint(self) -> str:
-        specific = self.entry and not self.entry.family
-        text = self.entry.slug if self.entry and specific else self.key
+        text = self.entry.slug if self.entry and self.is_specific else self.key
         return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
-def fold(events: list[Event], stacks: Collection[str]) -> list[Trouble]:
-    troubles: dict[str, Trouble] = {}
-    by_slug: dict[str, Trouble] = {}
+def fold(events: list[Event], stacks: Collection[str]) -> list[EventGroup]:
+    """Group events by their specific entry, or else by their words."""
+    groups: dict[str, EventGroup] = {}
+    by_slug: dict[str, EventGroup] = {}
     for event in events:
-        match, outer = _choose(event, stacks)
+        match, outer = _best_match(event, stacks)
         for each, found in ((event, match), *outer):
             key = _key(each)
             slug = found.entry.slug if found else ""
             specific = slug if found and not found.entry.family else ""
-            trouble = by_slug.get(specific) or troubles.get(key) or _holding(key, each, troubles)
-            if trouble and trouble.entry and specific not in ("", trouble.entry.slug):
-                trouble, key = (trouble, key) if trouble.entry.family else (None, key + slug)
-            if trouble is None:
-                trouble = troubles[key] = Trouble(key, found)
-            if found and (not trouble.entry or (specific and trouble.entry.family)):
-                trouble.match = found
+            group = by_slug.get(specific) or groups.get(key) or _quoting_group(key, each, groups)
+            if group and group.entry and specific not in ("", group.entry.slug):
+                group, key = (group, key) if group.entry.family else (None, key + slug)
+            if group is None:
+                group = groups[key] = EventGroup(key, found)
+            if found and (not group.entry or (specific and group.entry.family)):
+                group.match = found
             if specific:
-                by_slug[specific] = trouble
-            trouble.events.append(each)
-            trouble.force = max(trouble.force, each.force)
-    return list(troubles.values())
+                by_slug[specific] = group
+            group.events.append(each)
+            group.severity = max(group.severity, each.severity)
+    return list(groups.values())
 
 
 def _key(event: Event) -> str:
     """Return a message's words without what varies between ranks and runs."""
-    text = event.headline[:400]
+    text = event.headline[: thresholds.KEY_READS]
     has_class = ": " in text and text.count(" ") > 1
     bare = _CLASS.sub("", text, count=1) if has_class else text
-    if event.traceback and markers.EXCEPTION_NAME.fullmatch(text.rstrip(":")):
+    if event.traceback and EXCEPTION_NAME.fullmatch(text.rstrip(":")):
         bare += " " + event.traceback.source
-    key = " ".join(_NOISE.sub("", _VARIABLE.sub("0", bare.lower())).split())[:_KEY_LENGTH]
+    words = _NOISE.sub("", _VARIABLE.sub("0", bare.lower())).split()
+    key = " ".join(words)[: thresholds.KEY_LENGTH]
     return f"{key}!" if event.is_wrapper else key
 
 
-def _holding(key: str, event: Event, troubles: dict[str, Trouble]) -> Trouble | None:
+def _quoting_group(key: str, event: Event, groups: dict[str, EventGroup]) -> EventGroup | None:
     """Find the same message inside or around this one, behind a wrapper that is not known."""
-    if event.is_wrapper or event.force < Force.PROSE or len(troubles) > _COMPARED:
+    too_many = len(groups) > thresholds.GROUPS_SEARCHED
+    if event.is_wrapper or event.is_warning or too_many:
         return None
-    for other, trouble in troubles.items():
+    for other, group in groups.items():
         shorter, longer = sorted((key, other), key=len)
-        if len(shorter) >= 24 and shorter[:90] in longer and not other.endswith("!"):
-            contained = len(shorter) <= 90 or not longer.startswith(shorter[:90])
-            if (contained or shorter in longer) and trouble.force >= Force.PROSE:
-                return trouble
+        start = shorter[: thresholds.QUOTE_COMPARED]
+        if len(shorter) >= thresholds.SHORTEST_QUOTE and start in longer and other[-1] != "!":
+            # Long messages that start alike and then differ are different messages.
+            is_same = shorter in longer or not longer.startswith(start)
+            if is_same and group.severity > Severity.WARNING:
+                return group
     return None
 
 
-def _choose(
+def _best_match(
     event: Event, stacks: Collection[str]
 ) -> tuple[Match | None, list[tuple[Event, Match]]]:
     """Return the match for an event's cause, and its wrappers that have entries of their own."""
-    if event.traceback and event.traceback.ended_process:
+    if event.ended_process:
         event.matches = [match for match in event.matches if match.entry.role != "harmless"]
     if not event.matches:
         return None, []
-    _look_through_fallout(event)
+    _skip_known_fallout(event)
     causes = [match for match in event.matches if match.entry.role == "cause"]
     wrappers = [
         match
@@ -130,45 +156,45 @@ def _choose(
     return best, [(_wrapper_part(event, match), match) for match in wrappers[:1]]
 
 
-def _look_through_fallout(event: Event) -> None:
+def _skip_known_fallout(event: Event) -> None:
     """Known fallout may give its reason after a colon. The cause then starts there."""
     if event.symptom:
         return
     for match in event.matches:
         colon = _COLON.match(event.text, max(0, match.end - 2), match.end + 2)
-        if colon and match.entry.role == "consequence" and event.core < match.end:
-            event.core = colon.end() + core_start(event.text[colon.end() :])
+        if colon and match.entry.role == "consequence" and event.cause_at < match.end:
+            event.cause_at = colon.end() + find_cause(event.text[colon.end() :])
 
 
 def _wraps(event: Event, wrapper: Match, inner: Match) -> bool:
-    """A family entry adds nothing to known fallout that describes the same words more closely."""
+    """Tell whether a family entry matches a cause inside known fallout, not the fallout itself."""
     overlaps = inner.start < wrapper.end and wrapper.start < inner.end
     closer = wrapper.entry.requires or (wrapper.start <= inner.start and wrapper.end >= inner.end)
-    return not (overlaps and closer) or wrapper.end <= event.core
+    return not (overlaps and closer) or wrapper.end <= event.cause_at
 
 
 def _preference(match: Match, stacks: Collection[str]) -> tuple[bool, bool, bool, bool, int]:
     entry = match.entry
     general = "platform" in entry.stacks
     fits = general or not stacks or any(stack in stacks for stack in entry.stacks)
-    # Of two families, one that knows the stack in use says more than one that knows them all.
+    # Of two family entries, prefer the one that was written for the stack in use.
     narrow = entry.family and not general and bool(stacks)
     return not entry.family, bool(entry.requires), fits, narrow, match.end - match.start
 
 
 def _wraps_a_cause(event: Event, match: Match) -> bool:
     """Tell whether known fallout goes on to quote an error that says more."""
-    if event.is_wrapper or event.symptom:
+    if event.is_vague:
         return False
-    if match.end <= event.core + 2:
+    if match.end <= event.cause_at + 2:
         return True
     rest = event.text[match.end :]
-    inner = markers.QUOTED_EXCEPTION.search(rest) or markers.GRAVE.search(rest)
+    inner = markers.QUOTED_EXCEPTION.search(rest) or markers.ERROR_FORM.search(rest)
     if not inner or not _INNER_CAUSE.search(event.text, max(0, match.end - 2)):
         return False
-    return core_start(rest[inner.end() :]) < len(rest) - inner.end()
+    return find_cause(rest[inner.end() :]) < len(rest) - inner.end()
 
 
 def _wrapper_part(event: Event, match: Match) -> Event:
-    text = event.text[: max(match.end, event.core)].rstrip(": ")
-    return replace(event, lines=event.lines[:1], text=text, core=len(text), symptom=None)
+    text = event.text[: max(match.end, event.cause_at)].rstrip(": ")
+    return replace(event, lines=event.lines[:1], text=text, cause_at=len(text), symptom=None)

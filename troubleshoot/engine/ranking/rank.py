@@ -1,224 +1,153 @@
-"""Ordering troubles by how likely each is the cause, from the structure of the log.
+"""Running the steps of rules.py over an incident's messages."""
 
-Specific beats general, and among equals the earliest wins, since later errors tend to follow from
-earlier ones. A signature never lifts a message over a better placed one that nobody has described.
-"""
-
-import re
-from functools import partial
+from collections.abc import Iterator
 from itertools import pairwise
+from operator import attrgetter
+from typing import TypeVar
 
-from troubleshoot.engine.evidence.events import Event, Force, opens_with_failure
+from troubleshoot.engine.evidence.events import Severity
 from troubleshoot.engine.model.lines import Line
-from troubleshoot.engine.ranking.folding import Trouble
-from troubleshoot.engine.ranking.standing import (
-    FAILED_A_REQUEST,
-    Judge,
-    Places,
-    Ranked,
-    Tier,
-    is_death,
-)
-from troubleshoot.engine.ranking.timeline import Timeline
+from troubleshoot.engine.ranking import thresholds
+from troubleshoot.engine.ranking.candidates import Candidate, Decision, Tier
+from troubleshoot.engine.ranking.folding import EventGroup
+from troubleshoot.engine.ranking.rules import RULES
+from troubleshoot.engine.ranking.timeline import Lines, Timeline
 from troubleshoot.engine.rules import markers
-from troubleshoot.engine.rules.wrappers import announces, gives_no_reason
 
-# Exceptions that code raises in order to catch them.
-_CONTROL_FLOW = re.compile(
-    r"(?:\w+\.)*(?:KeyError|IndexError|Stop(?:Async)?Iteration|Empty|WouldBlock|EndOfStream"
-    r"|HTTP(?:Status)?Error|FileExistsError|\w+$)\b"
-)
-_ABOUT_A_REQUEST = re.compile(r"(?i)\brequest|\bprompt")
-# What code raises when it goes on without something that it failed to make.
-_ONLY_FALLOUT = re.compile(r"NoneType|\bNone\b|^\S+$")
-_GOES_ON, _MINUTES = 20, 5
-_RECURRING = 5
-_PLAIN_PER_ROUTINE = 3
-_COMPARED = 150
+_T = TypeVar("_T")
+_TIER = attrgetter("tier")
 
 
-def rank(troubles: list[Trouble], timelines: dict[str, Timeline]) -> list[Ranked]:
-    """Place each trouble on its own, then weigh the best placed against one another."""
-    judge = Judge(troubles, timelines)
-    files = {name: index for index, name in enumerate(timelines)}
-    position = partial(_position, files=files, timelines=timelines)
-    placed = sorted(map(judge.place, troubles), key=position)
-    ranked = [each for each in placed if each.tier <= Tier.WRAPPER]
-    del ranked[_COMPARED:-_COMPARED]
-    _set_requests_aside(ranked)
-    _weigh_weak_signs(placed, judge)
-    _weigh_chains(ranked)
-    _weigh_announcements(ranked, judge)
-    _weigh_distance(ranked, judge)
-    _apply_explains(placed)
-    return sorted(placed, key=position)
-
-
-def _position(
-    ranked: Ranked, files: dict[str, int], timelines: dict[str, Timeline]
-) -> tuple[object, ...]:
-    trouble, event = ranked.trouble, ranked.event
-    first = next(each for each in trouble.events if each.file == event.file)
-    weight: tuple[object, ...] = ()
-    if ranked.tier in (Tier.SYMPTOM, Tier.KNOWN_SYMPTOM):
-        weight = (event.symptom in (markers.EXITED, markers.FAILED_REQUEST), not trouble.entry)
-    elif ranked.tier is Tier.WRAPPER:
-        weight = (not trouble.entry, not markers.DEATH.search(event.text))
-    elif ranked.tier is Tier.WARNED:
-        weight = (not markers.FAILURE.search(event.text), -event.force)
-    elif ranked.tier in (Tier.OUTLIVED, Tier.WARNING):
-        weight = (not trouble.entry, -trouble.force)
-    # Across files only the clocks tell which came first.
-    clock = timelines[event.file].clocks[first.line.order] if len(files) > 1 else ""
-    return ranked.tier, weight, clock, files[event.file], first.line.order
-
-
-def _later(first: Event, second: Event) -> bool:
-    return first.file != second.file or second.line.order > first.line.order
-
-
-def _set_requests_aside(ranked: list[Ranked]) -> None:
-    """Bad requests go on until the moment of a crash, without being its cause."""
-    failures = [each for each in ranked if each.tier <= Tier.WRAPPER]
-    deaths = [each.event for each in failures if is_death(each.event)]
-    errors = [each.event for each in failures if each.tier is Tier.ERROR]
-    for each in failures:
-        trouble, last = each.trouble, each.trouble.events[-1]
-        if each.tier > Tier.SURVIVED or any(map(is_death, trouble.events)):
-            continue
-        by_entry = bool(trouble.entry and trouble.entry.stage == "request")
-        recurs = trouble.count >= _RECURRING and (by_entry or _ABOUT_A_REQUEST.search(last.text))
-        if not recurs and each.why != FAILED_A_REQUEST.why:
-            continue
-        if any(event is not each.event and _later(last, event) for event in deaths + errors):
-            each.tier = Tier.OUTLIVED
-            each.why = "It failed requests, which the server outlived. The crash came later."
-
-
-def _weigh_weak_signs(ranked: list[Ranked], judge: Judge) -> None:
-    """A warning or loose words count only where the run failed soon after, or stopped there."""
-    failures = [e.event for e in ranked if e.tier <= Tier.WRAPPER and e.event.force >= Force.ERROR]
-    del failures[_COMPARED:-_COMPARED]
-    for each in ranked:
-        event = each.event
-        if each.tier > Tier.WRAPPER or event.force >= Force.ERROR:
-            continue
-        last = each.trouble.last_by_file[event.file]
-        timeline = judge.timelines[last.file]
-        later = [e.line for e in failures if e.file == last.file and _later(last, e)]
-        until = min(later, key=lambda line: line.order, default=None)
-        went_on = timeline.routine_between(last.lines[-1], until)
-        # A script's lines have no level. They count only against the weakest signs.
-        if each.tier is (Tier.PROSE if failures else Tier.WARNED):
-            went_on += timeline.plain_between(last.lines[-1], until) // _PLAIN_PER_ROUTINE
-        if went_on > _patience(each, bool(failures) or timeline.stalled, timeline.worked):
-            each.tier, each.why = Tier.WARNING, "Nothing shows that it stopped the program."
-
-
-def _patience(ranked: Ranked, failed: bool, worked: bool) -> int:
-    """Return how many routine lines may follow a weak sign that still counts; -1 for none."""
-    event, entry = ranked.event, ranked.trouble.entry
-    if event.force <= Force.WARNING:
-        if failed:
-            return 30
-        advisory = entry and entry.stage in ("serve", "request")
-        return -1 if advisory or markers.CARRIES_ON.search(event.text) else 1
-    if entry or event.symptom:
-        return 15 if failed else 5
-    is_clear = bool(markers.FAILURE.search(event.text))
-    if failed:
-        return 10 if is_clear else 2
-    # With nothing else to show a failure, a logger's own line must open with it, and only once.
-    line = event.line
-    is_logged = line.header or line.stream or line.indent or line.text.startswith("[")
-    if ranked.trouble.count > 2 or (is_logged and not opens_with_failure(event.text)):
-        return -1
-    return 1 if is_clear or not worked else -1
-
-
-def _weigh_chains(ranked: list[Ranked]) -> None:
-    """In a chain of exceptions the first is the cause, unless it was raised to be caught."""
-    errors = [each for each in ranked if each.tier is Tier.ERROR]
-    for each in errors:
-        traceback, entry = each.event.traceback, each.trouble.entry
-        if not traceback or not traceback.chained:
-            continue
-        root = traceback.chain or traceback
-        successors = [
-            other
-            for other in errors
-            if other is not each
-            and any(e.traceback and e.traceback.chain is root for e in other.trouble.events)
-            and _later(each.event, other.event)
-        ]
-        if successors and _CONTROL_FLOW.match(each.event.text) and (not entry or entry.family):
-            each.tier = Tier.PASSED_OVER
-            each.why = "The program caught this and raised a clearer error in its place."
+def rank(groups: list[EventGroup], timelines: dict[str, Timeline]) -> list[Candidate]:
+    """Place each group on its own, compare the best placed, and give each its role."""
+    candidates = _sorted([_place(group, timelines) for group in groups], timelines)
+    _compare(candidates, timelines)
+    _apply_explanations(candidates)
+    candidates = _sorted(candidates, timelines)
+    for it in candidates:
+        if not it.tier.can_be_cause:
+            it.role = it.tier.role
+        elif it is candidates[0]:
+            it.apply(_decide("first", it, candidates[1:]))
         else:
-            each.why = "The exceptions after it were raised while handling it."
+            it.apply(_decide("others", it, candidates[0]))
+    return candidates
 
 
-def _weigh_announcements(ranked: list[Ranked], judge: Judge) -> None:
-    """A message that only says what failed yields to the exception that follows at once."""
-    errors = [each for each in ranked if each.tier is Tier.ERROR]
-    for each, below in pairwise(errors):
-        event, reason = each.event, below.event
-        if each.trouble.entry or reason.force is not Force.EXCEPTION or reason.file != event.file:
-            continue
-        start = reason.traceback.first if reason.traceback else reason.line
-        heads_it = start is event.line or (
-            start.order == event.lines[-1].order + 1 and announces(event.headline)
-        )
-        vague = gives_no_reason(event.headline) and not _ONLY_FALLOUT.search(reason.text)
-        near = judge.timelines[event.file].routine_between(event.lines[-1], reason.line) <= 2
-        if heads_it or (vague and near):
-            each.tier, each.why = Tier.WRAPPER, "It says what failed; the exception says why."
+def _decide(step: str, it: Candidate, context: object) -> Decision | None:
+    for rule in RULES[step]:
+        proof = rule.condition(it, context)
+        if isinstance(proof, Candidate):
+            title = proof.group.entry.title if proof.group.entry else ""
+            return Decision(rule, proof.event.file, proof.event.line.number, title)
+        if proof:
+            return Decision(rule, it.event.file, (it.event.line if proof is True else proof).number)
+    return None
 
 
-def _weigh_distance(ranked: list[Ranked], judge: Judge) -> None:
-    """An error after which the program went on for long, or ran again, yields to a later one."""
-    errors = [each for each in ranked if each.tier is Tier.ERROR]
-    places = Places(
-        each.event if first.file == each.event.file else first
-        for each in errors
-        for first in each.trouble.first_by_file.values()
-    )
-    for each in errors:
-        for last in each.trouble.last_by_file.values():
-            following = places.first_from(last.file, last.line.order + 1)
-            if following and (why := _passed_over(each.trouble, last, following, judge)):
-                each.tier, each.why = Tier.PASSED_OVER, why
+def _place(group: EventGroup, timelines: dict[str, Timeline]) -> Candidate:
+    """Choose the repeat to show, and place it by its excuse or else by its wording."""
+    it = Candidate(group, group.events[0], timelines[group.events[0].file])
+    if it.apply(_decide("harmless", it, None)):
+        return it
+    firmest = [e for e in group.events if e.severity >= min(group.severity, Severity.ERROR)]
+    events = _ends(firmest, thresholds.REPEATS_AT_EACH_END)
+    repeats = [Candidate(group, event, timelines[event.file]) for event in events]
+    for it in repeats:
+        it.apply(_decide("excuses", it, it.timeline))
+    unexcused = [it for it in repeats if it.tier is Tier.ERROR]
+    if not unexcused:
+        return min(repeats, key=_TIER)
+    if group.role == "cause":  # An entry may describe both a message and its wrapper.
+        unexcused = [it for it in unexcused if not it.event.is_wrapper] or unexcused
+    it = next((it for it in unexcused if it.event.severity is Severity.EXCEPTION), unexcused[0])
+    it.apply(_decide("repeats", it, repeats[0]))
+    it.apply(_decide("wording", it, None))
+    return it
 
 
-def _passed_over(trouble: Trouble, last: Event, following: Line, judge: Judge) -> str:
-    timeline = judge.timelines[last.file]
-    if last.line.origin != following.origin:
-        return ""
-    if timeline.restarted_between(last.line, following):
-        return "The server started again after it."
-    # A model that fails while the server starts is what stops it, however much later.
-    if not timeline.worked and any(markers.LASTING.search(e.text) for e in trouble.events[:3]):
-        return ""
-    went_on = timeline.routine_between(last.line, following)
-    long = went_on >= _GOES_ON or timeline.minutes_between(last.line, following) > _MINUTES
-    outlasted = went_on and long and not judge.died_soon_after(last)
-    if outlasted or judge.went_on_starting(last, following):
-        return "The program went on after it, and a later error stopped it."
-    return ""
+def _compare(candidates: list[Candidate], timelines: dict[str, Timeline]) -> None:
+    """Each step sees the tiers that the steps before it left."""
+    most = thresholds.CANDIDATES_AT_EACH_END
+    compared = _ends([it for it in candidates if it.tier.is_failure], most)
+    crashes = [it for it in compared if it.tier is Tier.ERROR or it.event.is_death]
+    for it in compared:
+        it.apply(_decide("requests", it, crashes))
+
+    failures = [it for it in candidates if it.tier.is_failure]
+    firm = _ends([it for it in failures if it.event.severity >= Severity.ERROR], most)
+    for it in failures:
+        if it.event.severity < Severity.ERROR:
+            it.apply(_decide("weak signs", it, firm))
+
+    for it in (errors := _errors(compared)):
+        it.apply(_decide("chains", it, errors))
+    for it, below in pairwise(_errors(compared)):
+        is_exception = below.event.severity is Severity.EXCEPTION
+        if is_exception and below.timeline is it.timeline and not it.group.entry:
+            it.apply(_decide("headings", it, below))
+    for it, last, next_error in _gaps(_errors(compared), timelines):
+        if it.tier is Tier.ERROR:
+            it.apply(_decide("distance", last, next_error))
 
 
-def _apply_explains(ranked: list[Ranked]) -> None:
-    by_slug = {each.trouble.entry.slug: each for each in ranked if each.trouble.entry}
-    for each in sorted(ranked, key=lambda each: each.tier):
-        entry = each.trouble.entry
-        if not entry or each.tier > Tier.SURVIVED or each.explained:
-            continue
-        for fallout in filter(None, map(by_slug.get, entry.explains)):
-            if fallout is not each and fallout.tier not in (Tier.OUTLIVED, Tier.HARMLESS):
-                is_beside = each.event.file == fallout.event.file
-                if is_beside and each.event.is_wrapper and fallout.tier is Tier.ERROR:
-                    each.event, fallout.event = fallout.event, each.event  # The line that says why.
-                each.tier = min(each.tier, fallout.tier)
-                fallout.tier = min(max(fallout.tier, Tier.SYMPTOM), Tier.WRAPPER)
-                fallout.explained = True
-                fallout.why = f"It follows from “{entry.title}”."
+def _gaps(
+    errors: list[Candidate], timelines: dict[str, Timeline]
+) -> Iterator[tuple[Candidate, Candidate, Line]]:
+    """Yield each error with its last repeat in a file, and that container's next error."""
+    lines = {file: Lines() for file in timelines}
+    for it in errors:
+        for file, event in (it.group.first_by_file | {it.event.file: it.event}).items():
+            lines[file].append(event.line)
+    for each in lines.values():
+        each.sort(key=attrgetter("order"))
+    for it in errors:
+        for file, last in it.group.last_by_file.items():
+            following = lines[file].first_from(last.line.order + 1)
+            if following and following.origin == last.line.origin:
+                yield it, Candidate(it.group, last, timelines[file]), following
+
+
+def _apply_explanations(candidates: list[Candidate]) -> None:
+    by_slug = {it.group.entry.slug: it for it in candidates if it.group.entry}
+    for it in sorted(candidates, key=_TIER):
+        slugs = it.group.entry.explains if it.group.entry else []
+        for other in filter(None, map(by_slug.get, slugs)):
+            if it.apply(_decide("explains", it, other)):
+                same_file = it.timeline is other.timeline
+                if same_file and it.event.is_wrapper and other.tier is Tier.ERROR:
+                    it.event, other.event = other.event, it.event  # Show the line that says why.
+                it.tier = min(it.tier, other.tier)
+                other.apply(_decide("explained", other, it))
+
+
+def _sorted(candidates: list[Candidate], timelines: dict[str, Timeline]) -> list[Candidate]:
+    files = {name: index for index, name in enumerate(timelines)}
+
+    def position(it: Candidate) -> tuple[object, ...]:
+        order = next(e for e in it.group.events if e.file == it.event.file).line.order
+        # Across files only the clocks tell which came first.
+        clock = it.timeline.clocks[order] if len(files) > 1 else ""
+        return it.tier, _within_tier(it), clock, files[it.event.file], order
+
+    return sorted(candidates, key=position)
+
+
+def _within_tier(it: Candidate) -> tuple[int, ...]:
+    """In these tiers, what a message says counts before when it was logged. Lowest is first."""
+    event, unknown = it.event, not it.group.entry
+    if it.tier in (Tier.SYMPTOM, Tier.KNOWN_SYMPTOM):
+        return event.symptom in (markers.EXITED, markers.FAILED_REQUEST), unknown
+    if it.tier is Tier.WRAPPER:
+        return unknown, not markers.DEATH.search(event.text)
+    if it.tier is Tier.KNOWN_WARNING:
+        return not markers.FAILURE.search(event.text), -event.severity
+    return (unknown, -it.group.severity) if it.tier in (Tier.RECOVERED, Tier.WARNING) else ()
+
+
+def _errors(candidates: list[Candidate]) -> list[Candidate]:
+    return [it for it in candidates if it.tier is Tier.ERROR]
+
+
+def _ends(items: list[_T], count: int) -> list[_T]:
+    return items[:count] + items[count:][-count:]

@@ -15,7 +15,8 @@ from troubleshoot.engine.matching.cache import cached, digest, digest_of_code
 from troubleshoot.engine.matching.literals import triggers_for
 from troubleshoot.engine.matching.scanner import Scanner, Trigger, compile_triggers
 from troubleshoot.engine.rules.fact_rules import RULES
-from troubleshoot.engine.rules.markers import MARKERS, Reach
+from troubleshoot.engine.rules.marker_search import Scope
+from troubleshoot.engine.rules.markers import MARKERS
 
 if TYPE_CHECKING:
     from knowledgebase.search import SearchIndex
@@ -50,7 +51,9 @@ class Knowledge:
 
     def __init__(self, entries: Iterable[Entry]) -> None:
         by_slug = {entry.slug: entry for entry in entries}
-        self._adopt({slug: entry.model_dump_json().encode() for slug, entry in by_slug.items()})
+        self._set_entries(
+            {slug: entry.model_dump_json().encode() for slug, entry in by_slug.items()}
+        )
         self._entries.parsed = by_slug
 
     @classmethod
@@ -69,12 +72,12 @@ class Knowledge:
         files = (Path(loader.__file__), Path(loader.__file__).with_name("schema.py"))
         key = digest([" ".join(paths).encode(), *map(loader.read_bytes, (*files, *paths.values()))])
         knowledge = cls.__new__(cls)
-        knowledge._adopt(
+        knowledge._set_entries(
             dict(zip(sorted(paths), cached("entries", key, parse).split(b"\n"), strict=False))
         )
         return knowledge
 
-    def _adopt(self, texts: dict[str, bytes]) -> None:
+    def _set_entries(self, texts: dict[str, bytes]) -> None:
         self._entries = _Entries(dict(sorted(texts.items())))
         self._slugs = list(self._entries)
         self.entries: Mapping[str, Entry] = self._entries
@@ -83,7 +86,7 @@ class Knowledge:
 
     @cached_property
     def wide_scanner(self) -> Scanner:
-        """The scanner for every byte of a log: it does not stop for routine lines."""
+        """The scanner for every byte of a log: it leaves out the words of routine lines."""
         return self._scanner("logs", lambda: self._triggers(routine=False))
 
     @cached_property
@@ -106,12 +109,12 @@ class Knowledge:
         try:
             return Scanner(kind, code + self.revision, triggers)
         except hyperscan.error:
-            self._name_the_culprit()
+            self._refuse_unscannable_entry()
             raise
 
     def _triggers(self, routine: bool) -> Iterator[Trigger]:
         for marker in MARKERS:
-            if marker.reach >= (Reach.KEPT_LINES if routine else Reach.WHOLE_LOG):
+            if marker.scope >= (Scope.KEPT_LINES if routine else Scope.WHOLE_LOG):
                 for pattern in marker.patterns:
                     yield from triggers_for(pattern, marker.tag)
         for tag, rule in enumerate(RULES, FIRST_FACT_TAG):
@@ -121,7 +124,7 @@ class Knowledge:
             for pattern in entry.match:
                 yield from triggers_for(pattern, tag)
 
-    def _name_the_culprit(self) -> None:
+    def _refuse_unscannable_entry(self) -> None:
         for entry in self.entries.values():
             for pattern in entry.match:
                 try:
@@ -134,11 +137,11 @@ class Knowledge:
 
 
 def _holds_a_code(trigger: Trigger) -> bool:
-    """A code ends the words or is in brackets. Any other number follows from the words."""
+    """Tell whether a trigger ends in a number or has one in brackets, as `exit code 137` does."""
     return bool(re.search(rb"\b\d+\W*$|\(\d+\\\)", trigger.expression))
 
 
 @lru_cache(maxsize=4096)
 def compiled(pattern: str) -> Any:
-    """Return an entry's pattern as RE2, over bytes, which spares it the mapping of offsets."""
+    """Return an entry's pattern as RE2, over bytes, so that RE2 need not convert offsets."""
     return re2.compile(pattern.encode(), QUIET)

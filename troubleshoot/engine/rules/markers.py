@@ -1,71 +1,15 @@
-"""The words by which lines show their part in a failure, whatever the program.
+"""Markers: the wordings by which a line shows an error, a symptom or the state of a server.
 
-Each marker's required words go into the same Hyperscan database as the signatures, so its pattern
-runs only on the few lines that hold them.
+Each has samples under its name in tests/troubleshoot/engine/rules/markers.yaml.
 """
 
-import re
-from enum import IntEnum
-from functools import cached_property
+from troubleshoot.engine.rules.marker_search import Marker, Scope
 
-from troubleshoot.engine.matching.literals import required_words
-from troubleshoot.engine.model.lines import Line
-from troubleshoot.engine.parsing.structure import EXCEPTION_CLASS
-
-MARKERS: list["Marker"] = []
-_START = 400
-
-
-class Reach(IntEnum):
-    """Where Hyperscan looks for a marker. The commoner its words, the less it pays."""
-
-    NOWHERE = 0  # Its pattern is tried on the few lines that are in question.
-    KEPT_LINES = 1
-    WHOLE_LOG = 2
-
-
-class _Search:
-    """A pattern, and words that are far quicker to look for, of which a match holds one."""
-
-    def __init__(self, pattern: str) -> None:
-        self._pattern = pattern
-        self.words = {word.lower() for word in required_words(pattern) or [""]}
-
-    @cached_property
-    def compiled(self) -> re.Pattern[str]:
-        return re.compile(self._pattern)
-
-
-class Marker:
-    """Alternative patterns with one meaning."""
-
-    def __init__(self, *patterns: str, reach: Reach = Reach.WHOLE_LOG) -> None:
-        self._within = None if reach is Reach.WHOLE_LOG else _START
-        self.patterns = patterns
-        self.reach = reach
-        self.tag = len(MARKERS)
-        MARKERS.append(self)
-
-    @cached_property
-    def _searches(self) -> list["_Search"]:
-        return [_Search(pattern) for pattern in self.patterns]
-
-    def search(self, text: str) -> re.Match[str] | None:
-        lower = text.lower()
-        for each in self._searches:
-            if any(map(lower.__contains__, each.words)) and (match := each.compiled.search(text)):
-                return match
-        return None
-
-    def on(self, line: Line) -> re.Match[str] | None:
-        possible = self.tag in line.tags or self.reach is Reach.NOWHERE
-        return self.search(line.text[: self._within]) if possible else None
-
-
+# Not a heading of statistics, such as "Error rate: 0.0%".
 _NO_TALLY = r"(?! (?i:rates?|counts?|breakdown|distribution|summary|analysis|statistics)\b)"
 
 # Forms that only an error takes.
-GRAVE = Marker(
+ERROR_FORM = Marker(
     r"(?i)(?<![\w./-])(?:error(?:\[\w+\]| [A-Z]*\d+)?|fatal|panic|exception) ?(?::(?!:)|!)",
     rf"^(?:Error|Exception|ERROR|FATAL|FAILED)\b(?! details){_NO_TALLY}",
     r"\b[A-Z]+ ERROR\b|\[ERROR\]|CMake Error",
@@ -83,7 +27,7 @@ GRAVE = Marker(
 )
 # An exception named inside another message.
 QUOTED_EXCEPTION = Marker(r"[a-zA-Z](?:Error|Exception)(?:: |\(['\"])")
-# Lines that a logger marks as errors. The scan needs these to find one that has no telling word.
+# A logger's error level, by which the scan finds an error that has no word of failure.
 ERROR_LEVEL = Marker(
     r"\[[EF]\] |CRITICAL|Traceback \(most|KeyboardInterrupt|SystemExit", r"[EF][01]\d{3} \d"
 )
@@ -98,24 +42,24 @@ FAILURE = Marker(
     r"(?i)\b(?:not (?:found|supported|compatible|enough|allowed|permitted|implemented)|no such"
     r"|does(?: not|n't) (?:exist|support|match)|timed out|unknown (?:option|argument|flag))\b",
 )
-# The same, too common in healthy logs to stop a scan for.
-COMPLAINT = Marker(
+# More such words. Healthy logs have them too, so the scan keeps no line for them.
+COMMON_FAILURE = Marker(
     r"(?i)\b(?:invalid|unexpected|undefined|missing|exceed(?:s|ed)?|too (?:large|long|many|small)"
     r"|must (?:be|have|not|specify)|not (?:available|installed|able|a valid|defined)"
     r"|is required|expected .{1,80} (?:got|but|found)|only support(?:s|ed))\b(?![=_])",
-    reach=Reach.KEPT_LINES,
+    scope=Scope.KEPT_LINES,
 )
-# The program says that it carries on.
-CARRIES_ON = Marker(
+# The program says that it continues.
+CONTINUES = Marker(
     r"(?i)fall(?:ing|s)?[ -]?back|\bignor(?:e|ed|ing)\b|\bskip(?:ping|ped)?\b|retrying|will retry"
     r"|\b(?:will|to) (?:use|be used|not be)\b|\busing\b|default(?:ing|s)? to|disabl(?:ed|ing)"
-    r"|\btrying\b|overrid(?:e|ing) to|deprecat|continuing|(?<![\d.])0 (?:errors?|fail)"
+    r"|\btrying\b|overriding to|deprecat|continuing|(?<![\d.])0 (?:errors?|fail)"
     r"|(?:errors?|failed|failures?): 0\b"
     r"|no error|without error|if you (?:get|see|encounter|run into|want|are|experience)",
-    reach=Reach.NOWHERE,
+    scope=Scope.ON_DEMAND,
 )
 # An image's entry point prints this as an error, and starts the program all the same.
-BANNER = Marker(r"^This container was built for NVIDIA Driver")
+DRIVER_BANNER = Marker(r"^This container was built for NVIDIA Driver")
 # Advice that libraries print after any error of a kind.
 ADVICE = Marker(
     r" kernel errors might be|For debugging consider|TORCH_USE_(?:CUDA|HIP)_DSA|^Search for `",
@@ -127,22 +71,22 @@ ADVICE = Marker(
     r"^Use the official Docker image|^Ignored the following yanked",
     r"^Check \S+ for (?:\w+ )?details",
     r"This error originates from|error_file: |End of error message|Failing at address|Signal code",
-    reach=Reach.KEPT_LINES,
+    scope=Scope.KEPT_LINES,
 )
-# What follows is a user's text or a list of settings, not the program's verdict.
+# What follows is a user's text or a list of settings, in which any word may occur.
 PROMPT = Marker(
     r"""(?i)\b(?:prompt|generated[ _]text|text_(?:input|output)|messages|content|inputs|output"""
     r"""|completion|question|answer|response|user|assistant)\\?["']?(?:: ?|=)\[?\{?b?\\?["']""",
     r"Received request |^(?:Prompt|Generated text|Input|Output) ?(?:\[Text \d+[^\]]*\])?:",
     r"Receive: obj=|Finish: obj=|Request .{0,80} details:|Generated response",
-    reach=Reach.KEPT_LINES,
+    scope=Scope.KEPT_LINES,
 )
 SETTINGS = Marker(
     r"Namespace\(|Args ?[({]|with config: |non-default args|cmdline\W+auto-complete",
-    reach=Reach.KEPT_LINES,
+    scope=Scope.KEPT_LINES,
 )
 
-# Signs that something else went wrong. Each names what to fetch when the cause is absent.
+# Symptoms: signs that something else went wrong. advice/missing.py says what to fetch for each.
 KILLED = Marker(
     r"(?i)signal:? \(?9\b|SIGKILL(?:ed)?\b"
     r"|exit(?:ed)?(?: with)? ?(?:code|status)\W{0,3}(?:137|-9)\b",
@@ -159,13 +103,13 @@ CRASHED = Marker(
 COLLECTIVE = Marker(
     r"(?i)watchdog (?:caught|thread|timeout|got stuck)|detected by watchdog|Timeout at NCCL work",
     r"NCCL (?:operations have failed|communicator was aborted)|taking the entire process down",
-    r"NCCL error.{0,200}(?:unhandled (?:system|cuda)|remote process|internal (?:error|check))",
+    r"NCCL error.{0,200}(?:unhandled (?:system|cuda)|remote process|internal error)",
     r"nccl(?:System|UnhandledCuda|Remote|Internal)Error|collective operation timeout",
     r"^\[PG (?:ID )?\d+ [^\]]*Rank \d+\] |Stack trace of the failed collective",
 )
 PEER_GONE = Marker(
     r"(?i)connection (?:reset|closed|refused|aborted|error)|broken ?pipe|transport error",
-    r"(?i)socket (?:closed|EOF)|failed to (?:connect|recv|send)|remote ?disconnected|peer closed",
+    r"(?i)socket closed|failed to (?:connect|recv|send)|remote ?disconnected|peer closed",
     r"EOFError|(?:Actor(?:Died|Unavailable)|RayActor|ChildFailed)Error|BrokenProcessPool",
     r"Stub process .{0,80}(?:not healthy|unhealthy)|All connection attempts failed|Empty reply",
 )
@@ -175,8 +119,7 @@ TIMED_OUT = Marker(
     r"No available block found in|(?i:health check failed)",
     r"(?:ailed to|did not|didn't) (?:start|respond|come up) (?:with)?in \d",
 )
-# With no reason: by scancel, or after another task failed.
-_CANCELLED = r" CANCELLED AT \S+ \*\*\*"
+_CANCELLED = r" CANCELLED AT \S+ \*\*\*"  # Slurm with no reason: scancel, or another task failed.
 EXITED = Marker(
     _CANCELLED,
     r"(?i)\bexit(?:ed)?(?: with)? ?(?:code|status)\W{0,3}[1-9]|non-zero (?:exit|code|return)",
@@ -192,11 +135,12 @@ DEATH = Marker(
     r"(?i)\b(?:died|is dead|crashed|fatal|failed to start|(?:initialization|building) failed)\b",
     r"failed to load all models|EngineDeadError|terminate called|panicked at|startup failed",
 )
-# A failure that stays, although the server goes on.
-LASTING = Marker(
+# A model did not load. That stays a failure although the server starts.
+MODEL_FAILED = Marker(
     r"UNAVAILABLE: |failed to (?:load|poll model) '|Poll failed for|Failed to create instance"
 )
 
+# The server is up, or a build or a test has finished.
 READY = Marker(
     r"Started (?:HTTPService|GRPCInferenceService)|Starting (?:HTTPService|a GRPCService) at",
     r"Application startup complete|Uvicorn running on|fired up and ready to roll|^Connected$",
@@ -206,20 +150,21 @@ READY = Marker(
 )
 SERVED = Marker(
     r'"POST \S+ HTTP/[\d.]+" 2\d\d|^Success$|\.rs:\d+: Success$|Finished request',
-    reach=Reach.KEPT_LINES,
+    scope=Scope.KEPT_LINES,
 )
-REJECTED = Marker(r'HTTP/[\d.]+" 4\d\d\b', reach=Reach.NOWHERE)
+REJECTED = Marker(r'HTTP/[\d.]+" 4\d\d\b', scope=Scope.ON_DEMAND)
 ALIVE = Marker(
     r'"GET \S+ HTTP/[\d.]+" 200|Avg generation throughput: [1-9]|Decode batch[.,]',
     r"Processed prompts: 100%|Output \[Text \d|Generated text:|Supported[ _]tasks: ",
-    reach=Reach.KEPT_LINES,
+    scope=Scope.KEPT_LINES,
 )
-UNIT_STOP = Marker(r"^Stopping [\w@.-]+\.service", reach=Reach.NOWHERE)
+# Requests to stop: from systemd, from Compose, or by a signal.
+UNIT_STOP = Marker(r"^Stopping [\w@.-]+\.service", scope=Scope.ON_DEMAND)
 UNIT_STOPPED = Marker(r"^Stopped [\w@.-]+\.service")
-ALL_STOP = Marker(r"^Gracefully [Ss]topping", reach=Reach.NOWHERE)
+COMPOSE_STOP = Marker(r"^Gracefully [Ss]topping", scope=Scope.ON_DEMAND)
 SHUTDOWN = Marker(
     *UNIT_STOP.patterns,
-    *ALL_STOP.patterns,
+    *COMPOSE_STOP.patterns,
     r"[Ss]ignal \((?:2|15)\) received|shutdown triggered|SIG(?:TERM|INT) received",
     r"(?i)(?:received|caught|got|handling) (?:signal[=: ]{1,2})?"
     r"(?:SIG(?:TERM|INT)|signal:? (?:2|15)\b)",
@@ -235,34 +180,28 @@ LOADING = Marker(
     r"(?i)\bloading(?::| (?:model|weights|safetensors|checkpoint))|Starting (?:to load|shard)",
     r"Load weight begin|(?i:captur(?:e|ing) .{0,30}(?:cuda ?graph|num tokens|batches))|Warming up",
     r"Init torch distributed|is using nccl==|TRITONBACKEND_Model(?:Instance)?Initialize",
-    reach=Reach.KEPT_LINES,
+    scope=Scope.KEPT_LINES,
 )
 WAITING = Marker(
-    r"(?i)(?:still )?waiting (?:for|on) (?!in-flight|application)", reach=Reach.KEPT_LINES
+    r"(?i)(?:still )?waiting (?:for|on) (?!in-flight|application)", scope=Scope.KEPT_LINES
 )
 # Printed as a process exits.
 ORDERLY_EXIT = Marker(r"destroy_process_group\(\) was not called|group has NOT been destroyed")
-LAST_WORDS = Marker(
+EXIT_MESSAGE = Marker(
     r"leaked (?:semaphore|shared_memory) objects|Shutting down shards", *ORDERLY_EXIT.patterns
 )
 
 # Keeps the lines of a launch command that stands in the middle of a large log.
 COMMAND = Marker(r"vllm serve |trtllm-(?:build|serve|bench) |\.py --|tritonserver --|launcher --")
 
-# Troubles that pass, each with the later line that shows it did.
-RESOLVED = (
-    (Marker("^Warning FailedScheduling"), Marker("^Normal Scheduled")),
-    (Marker("^Warning Failed(?:Mount|AttachVolume)"), Marker("^Normal (?:Pulled|Started)")),
-    (Marker("^NCCL WARN"), Marker("Init COMPLETE")),
-)
+# Failures that pass, each with the later line that shows it did.
+UNSCHEDULED, SCHEDULED = Marker("^Warning FailedScheduling"), Marker("^Normal Scheduled")
+UNMOUNTED = Marker("^Warning Failed(?:Mount|AttachVolume)")
+POD_STARTED = Marker("^Normal (?:Pulled|Started)")
+NCCL_WARNING, NCCL_READY = Marker("^NCCL WARN"), Marker("Init COMPLETE")
+RESOLVED = ((UNSCHEDULED, SCHEDULED), (UNMOUNTED, POD_STARTED), (NCCL_WARNING, NCCL_READY))
 EARLY_PROBE = Marker(r"^Warning Unhealthy .{0,80}(?:Startup|Readiness) probe failed")
 POD_STATE = Marker(r"^Ready:? (?:True|False)$")
 
 SYMPTOMS = (KILLED, CRASHED, COLLECTIVE, PEER_GONE, TIMED_OUT, EXITED, FAILED_REQUEST)
-EXCEPTION_NAME = re.compile(EXCEPTION_CLASS)
-
-
-def own_words(line: Line) -> str:
-    """Return a line without the user's text that it echoes, which proves nothing."""
-    prompt = PROMPT.on(line)
-    return line.text[: prompt.start()] if prompt and not SETTINGS.on(line) else line.text
+MARKERS = Marker.defined  # Complete only here, once every marker above exists.

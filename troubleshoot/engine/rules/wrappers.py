@@ -1,11 +1,15 @@
-"""Looking through the words that only say that something failed, to the ones that say why."""
+"""Wrappers: words that say that something failed, but not why. The cause starts behind them.
+
+Each has samples under its name in tests/troubleshoot/engine/rules/wrappers.yaml.
+"""
 
 import re
 
-from troubleshoot.engine.rules.markers import EXCEPTION_NAME
+from troubleshoot.engine.parsing.structure import EXCEPTION_CLASS
 
-# A message made of these words alone names no cause, however it is put together.
-_EMPTY_WORDS = frozenset(
+EXCEPTION_NAME = re.compile(EXCEPTION_CLASS)
+# A clause of these words alone is a wrapper, in whatever order they come.
+_GENERIC_WORDS = frozenset(
     """
     error errors exception exceptions fail failed failure failures fails failing fatal critical
     internal unknown unexpected unexpectedly unhandled uncaught encountered occurred occured hit
@@ -51,49 +55,55 @@ _NAMES = re.compile(
     """
 )
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z']*|[^\x00-\x7f]")
-# Wrappers with words of their own.
-_WRAPPER = re.compile(
-    r"""(?x)
-    \[TensorRT-LLM\]\[ERROR\]\ ? | what\(\):\ ? | \[StatusCode\.\w+\]\ | \[[45]\d\d\]\ ?
-    | \d+:\ (?=\S)
-    | (?:Invalid\ argument|Not\ found|Unsupported|Already\ exists|INVALID_ARGUMENT)(?::|\ -)\ (?=\S)
-    | ensemble\ '[^']*'\ depends\ on\ '[^']*'\ which\ has\ no\ loaded\ version\.?\ ?
-    | \S+\ \|\ \d+\ \|\ (?=UNAVAILABLE)
-    | in\ ensemble\ '[^']*',\ | Poll\ failed\ for\ model\ directory\ '[^']*':\ ?
-    | thread\ '[^']*'\ (?:\(\d+\)\ )?panicked\ at\ (?:\S+:\d+:\d+:\ ?)?
-    | terminate\ called\ (?:after\ throwing\ an\ instance\ of\ '[^']*'|recursively)\ ?
-    | (?:docker:\ )?Error\ response\ from\ daemon:\ (?=failed\ to\ create|OCI)
-    | (?:failed\ to\ create\ (?:task\ for\ container|(?:containerd|shim)(?:\ task)?)
-        | (?:OCI\ runtime|runc)\ create\ failed | unable\ to\ start\ container\ process
-        | error\ during\ container\ init | error\ running\ (?:prestart\ )?hook(?:\ \#\d+)?):\ ?
-    | exit\ status\ \d+,\ stdout:\ ,\ stderr:\ ?(?:Auto-detected\ mode\ as\ '\w+'\ ?)?
-    | \{"detail":\ ?\[\{ | (?:Reason:\ )?(?:ImagePullBackOff|ErrImagePull
-        |(?:Create|Run)Container(?:Config)?Error)$
-    | (?:Error\ code:\ \d+\ -\ )?\{?["'](?:error|detail|object)["']:\ ?(?:["']error["'],\s?|\{\s?)?
-        (?:["']message["']:\ ?)?["']
-    | make(?:\[\d+\])?:\ \*\*\*\ \[.*\]\ Error\ \d+ | ninja:\ build\ stopped.*
-    | FAILED:\ (?:\[code=\d+\]\ )?\S+$
-    | Ninja\ build\ failed.* | Error\ building\ extension\ '\w+'(?::\ \[\d+/\d+\].*)?
-    | The\ following\ operation\ failed\ in\ the\ TorchScript\ interpreter\.\ ?
-    | (?:error:\ )?(?:subprocess-exited-with-error|metadata-generation-failed|ld\ returned\ \d.*)
-    | collect2:\ | ×\ .*did\ not\ run\ successfully\. | error:\ failed\ to\ run\ custom\ build.*
-    | error:\ (?:could\ not|failed\ to)\ compile\ `.* | process\ didn't\ exit\ successfully:.*
-    | (?:Failed\ (?:building\ \w+\ for|to\ build)|Could\ not\ build\ wheels\ for)\ .*
-    | (?:subprocess\.)?CalledProcessError:\ .* | \d+\ errors?\ (?:detected|generated).*
-    | [\w.]+Error:\ (?=[\w.]+Error:\ ) | Exception\ in\ callback\ .*
-    | [\w.]*BackendCompilerFailed:\ backend=.{1,200}?\ raised:
-    | [\w.]*ValidationError:\ \d+\ validation\ errors?\ for\ \S+$
-    | (?:\[PG\ [^\]]*\]\ |\[Rank\ \d+\]\ )?(?:Process\ group|NCCL)\ watchdog\ thread\ terminated
-        \ with\ exception:
-    | Please\ (?:check|see|look)\ [^.:]*\blogs?\b[^.:]*
-    | Error\ compiling\ objects\ for\ extension.* | [^\n]{1,100}\ \.\.\.\ error$
-    | Dumping\ (?:input\ data|scheduler).* | Primary\ job\ terminated\ normally.*
-    | Model\ architectures\ \[[^\]]*\]\ failed\ to\ be\ inspected.*
-    | Error\ in\ inspecting\ model\ architecture\ '\w+' | Exception\ ignored\ .*
-    | (?:[\w.]+\.)?RayTaskError(?:\(\w+\))?:\ ray::.* | \S+\.py\ FAILED | Root\ Cause\ \(first.*
-    | Failed\ to\ import\ [\w.]+\ because\ of\ the\ following\ error\ \(look\ up[^)]*\):\ ?
-    """
-)
+# Wrappers with other words than those. They are tried in order.
+WRAPPERS = {
+    "tensorrt-llm": r"\[TensorRT-LLM\]\[ERROR\] ?",
+    "status-code": r"\[StatusCode\.\w+\] |\[[45]\d\d\] ?|\d+: (?=\S)",
+    "triton-status": r"(?:Invalid argument|Not found|Unsupported|Already exists|INVALID_ARGUMENT)"
+    r"(?::| -) (?=\S)",
+    "triton-ensemble": r"ensemble '[^']*' depends on '[^']*' which has no loaded version\.? ?"
+    r"|in ensemble '[^']*', ",
+    "triton-model": r"\S+ \| \d+ \| (?=UNAVAILABLE)|Poll failed for model directory '[^']*': ?",
+    "rust-panic": r"thread '[^']*' (?:\(\d+\) )?panicked at (?:\S+:\d+:\d+: ?)?",
+    "c++": r"terminate called (?:after throwing an instance of '[^']*'|recursively) ?|what\(\): ?",
+    "docker": r"(?:docker: )?Error response from daemon: (?=failed to create|OCI)",
+    "container-runtime": r"(?:failed to create (?:task for container|(?:containerd|shim)(?: task)?)"
+    r"|(?:OCI runtime|runc) create failed|unable to start container process"
+    r"|error during container init|error running (?:prestart )?hook(?: #\d+)?): ?",
+    "nvidia-hook": r"exit status \d+, stdout: , stderr: ?(?:Auto-detected mode as '\w+' ?)?",
+    "pod-state": r"(?:Reason: )?(?:ImagePullBackOff|ErrImagePull"
+    r"|(?:Create|Run)Container(?:Config)?Error)$",
+    "json-body": r"""\{"detail": ?\[\{|(?:Error code: \d+ - )?\{?["'](?:error|detail|object)["']"""
+    r""": ?(?:["']error["'],\s?|\{\s?)?(?:["']message["']: ?)?["']""",
+    "make": r"make(?:\[\d+\])?: \*\*\* \[.*\] Error \d+",
+    "ninja": r"ninja: build stopped.*|FAILED: (?:\[code=\d+\] )?\S+$|Ninja build failed.*",
+    "torch-extension": r"Error building extension '\w+'(?:: \[\d+/\d+\].*)?"
+    r"|Error compiling objects for extension.*",
+    "torchscript": r"The following operation failed in the TorchScript interpreter\. ?",
+    "compiler": r"(?:error: )?ld returned \d.*|collect2: |\d+ errors? (?:detected|generated).*",
+    "pip": r"(?:error: )?(?:subprocess-exited-with-error|metadata-generation-failed)"
+    r"|× .*did not run successfully\."
+    r"|(?:Failed (?:building \w+ for|to build)|Could not build wheels for) .*",
+    "cargo": r"error: (?:failed to run custom build|(?:could not|failed to) compile `).*"
+    r"|process didn't exit successfully:.*",
+    "subprocess": r"(?:subprocess\.)?CalledProcessError: .*",
+    "nested-exception": r"[\w.]+Error: (?=[\w.]+Error: )",
+    "python-heading": r"Exception (?:in callback|ignored) .*",
+    "torch-compile": r"[\w.]*BackendCompilerFailed: backend=.{1,200}? raised:",
+    "pydantic": r"[\w.]*ValidationError: \d+ validation errors? for \S+$",
+    "nccl-watchdog": r"(?:\[PG [^\]]*\] |\[Rank \d+\] )?(?:Process group|NCCL) watchdog thread"
+    r" terminated with exception:",
+    "see-the-logs": r"Please (?:check|see|look) [^.:]*\blogs?\b[^.:]*",
+    "pip-step": r"[^\n]{1,100} \.\.\. error$",
+    "vllm-dump": r"Dumping (?:input data|scheduler).*",
+    "vllm-inspection": r"Model architectures \[[^\]]*\] failed to be inspected.*"
+    r"|Error in inspecting model architecture '\w+'",
+    "mpirun": r"Primary job terminated normally.*",
+    "ray": r"(?:[\w.]+\.)?RayTaskError(?:\(\w+\))?: ray::.*",
+    "torchrun": r"\S+\.py FAILED|Root Cause \(first.*",
+    "lazy-import": r"Failed to import [\w.]+ because of the following error \(look up[^)]*\): ?",
+}
+_WRAPPER = re.compile(rf"(?:{'|'.join(WRAPPERS.values())})[\s:;,.*-]*")
 # Says what failed, in words of its own, but not why.
 _NO_REASON = re.compile(
     r"(?i)(?:\W*[\w.]*(?:error|exception): )?"
@@ -102,19 +112,19 @@ _NO_REASON = re.compile(
 )
 _ADVICE = re.compile(r"(?:If (?:it|you|this)|Please (?:report|file|open)|See|To troubleshoot) ")
 _CLAUSE_END = re.compile(r"[:.!;]\s+(?=\S)| - |:$|\n")
-_FILLER = re.compile(r"[\s:;,.*-]*")
-_MOST_LAYERS = 16
+_MOST_LAYERS = 16  # Wrappers around one cause.
+_FOR_WORDS, _FOR_FORM = 600, 400  # Characters of a message that are read for each.
 
 
-def is_empty(clause: str) -> bool:
+def _is_generic(clause: str) -> bool:
     """Tell whether a clause says nothing about why."""
-    bare = _NAMES.sub(" ", clause[:600])
+    bare = _NAMES.sub(" ", clause[:_FOR_WORDS])
     if bare == "Error Internal":  # A status of CUTLASS, and all that a failed kernel says.
         return False
-    return all(word.lower() in _EMPTY_WORDS for word in _WORD.findall(bare))
+    return all(word.lower() in _GENERIC_WORDS for word in _WORD.findall(bare))
 
 
-def core_start(text: str) -> int:
+def find_cause(text: str) -> int:
     """Return where the cause starts in a message, or the message's length if it names none.
 
     The class of an exception that stands right before the cause is part of it. A newline ends a
@@ -125,12 +135,12 @@ def core_start(text: str) -> int:
         if at >= len(text):
             break
         if wrapper := _WRAPPER.match(text, at):
-            at = _FILLER.match(text, wrapper.end()).end()  # type: ignore[union-attr]
+            at = wrapper.end()
             continue
         end = _CLAUSE_END.search(text, at)
         clause = text[at : end.start()] if end else text[at:]
         is_advice = text[max(0, at - 2) : at] == ". " and _ADVICE.match(clause)
-        if not (is_advice or is_empty(clause)):
+        if not (is_advice or _is_generic(clause)):
             return at if kept is None else kept
         kept = at if EXCEPTION_NAME.fullmatch(clause) else None
         at = end.end() if end else len(text)
@@ -138,14 +148,15 @@ def core_start(text: str) -> int:
 
 
 def gives_no_reason(message: str) -> bool:
-    """A path is a reason of a kind: it names the file at fault."""
-    return " /" not in message.partition(". Logs:")[0] and bool(_NO_REASON.fullmatch(message[:400]))
+    """Tell whether a message says only what failed. A path counts as a reason."""
+    has_path = " /" in message.partition(". Logs:")[0]
+    return not has_path and bool(_NO_REASON.fullmatch(message[:_FOR_FORM]))
 
 
-def announces(message: str) -> bool:
+def is_heading(message: str) -> bool:
     """Tell whether a message is worded as the heading of a traceback."""
-    return bool(re.search(r"(?i)\bexception in |^logging error|:$|^\w+\(\)$", message[:400]))
+    return bool(re.search(r"(?i)\bexception in |^logging error|:$|^\w+\(\)$", message[:_FOR_FORM]))
 
 
 def reports_failure(text: str) -> bool:
-    return bool(_FAILING.search(text[:600]))
+    return bool(_FAILING.search(text[:_FOR_WORDS]))

@@ -51,8 +51,8 @@ _WORDING, _FACT = _Interest(2, 2, 4), _Interest(3, 0, 0)
 _BY_MARKER = {
     **dict.fromkeys((markers.READY, markers.SHUTDOWN, markers.LAUNCH), _MILESTONE),
     **dict.fromkeys((markers.ERROR_LEVEL, markers.QUOTED_EXCEPTION, markers.DEATH), _ERROR),
-    **dict.fromkeys((markers.LASTING, *markers.SYMPTOMS), _ERROR),
-    markers.GRAVE: _Interest(2, 4, 8),
+    **dict.fromkeys((markers.MODEL_FAILED, *markers.SYMPTOMS), _ERROR),
+    markers.ERROR_FORM: _Interest(2, 4, 8),
     markers.COMMAND: _Interest(3, 6, 30),
 }
 
@@ -215,8 +215,8 @@ class Collector:
 
     def _interest_of(self, tag: int) -> _Interest:
         if entry := self._knowledge.matching(tag):
-            reach = entry.within if entry.requires or entry.unless else 0
-            return _Interest(_ERROR.tier, max(reach, _ERROR.before), max(reach, _ERROR.after))
+            scope = entry.within if entry.requires or entry.unless else 0
+            return _Interest(_ERROR.tier, max(scope, _ERROR.before), max(scope, _ERROR.after))
         return _BY_MARKER.get(markers.MARKERS[tag], _WORDING) if tag < FIRST_FACT_TAG else _FACT
 
 

@@ -268,7 +268,7 @@ def test_requires_and_unless_look_within_their_lines(padding, context, distance,
         "".join(f"[rank{n}]:[W301 09:00:00.1 a.cc:1] Waiting for pending work\n" for n in range(8)),
     ],
 )
-def test_troubles_that_pass(log):
+def test_failures_that_pass(log):
     assert run(log).verdict == "no_failure"
 
 

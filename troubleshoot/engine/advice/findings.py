@@ -1,0 +1,138 @@
+"""From ranked candidates to findings: confidence, evidence, trace and the filled-in runbook."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import get_args
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import InvalidVersion, Version
+
+from knowledgebase.runbook import Runbook, Value
+from knowledgebase.schema import Entry
+from knowledgebase.vocabulary import STACK_NAMES, version_fact
+from troubleshoot.engine.evidence.events import Event, Severity
+from troubleshoot.engine.model.diagnosis import (
+    Confidence,
+    Evidence,
+    Fact,
+    Finding,
+    FindingRole,
+    TraceStep,
+)
+from troubleshoot.engine.ranking.candidates import Candidate, Decision, Tier
+from troubleshoot.engine.redaction.redact import redact_text
+
+_LONGEST_MESSAGE = 2000
+_LONGEST_TITLE = 140
+
+_MODULE_AND_RANK = re.compile(r"^(?:[a-z_]\w*\.)+(?=[A-Z])| rank=\d+$")
+_REST_OF_JSON = re.compile(r"""", ?"\w+":.*|"(?: ?\})+$""")
+
+
+class FindingWriter:
+    """Writes the findings of one incident."""
+
+    def __init__(self, facts: Sequence[Fact]) -> None:
+        self.facts: Mapping[str, str] = {fact.name: fact.value for fact in reversed(facts)}
+        self.stacks = {fact.value for fact in facts if fact.name == "stack"}
+        self.commands = [fact.value for fact in facts if fact.name == "command"]
+
+    def findings(self, ranked: list[Candidate]) -> list[Finding]:
+        if ranked and ranked[0].role == "root_cause":
+            ranked = ranked[:1] + [each for each in ranked[1:] if not each.event.is_cut_off]
+        by_role = sorted(ranked, key=lambda each: get_args(FindingRole).index(each.role))
+        return [self._finding(each, each is ranked[0]) for each in by_role]
+
+    def runbook(self, entry: Entry, values: Mapping[str, Value]) -> Runbook:
+        from knowledgebase.snippets import fill_runbook
+
+        return fill_runbook(entry, values, self.facts, self.commands)
+
+    def _finding(self, it: Candidate, is_first: bool) -> Finding:
+        group, entry = it.group, it.group.entry
+        values = {
+            name: redact_text(value) if isinstance(value, str) else value
+            for name, value in (group.match.values if group.match else {}).items()
+        }
+        doubt = self._doubt(entry) if entry else ""
+        evidence = _evidence(it.event)
+        has_runbook = is_first or it.role == "root_cause"
+        return Finding(
+            role=it.role,
+            signature=entry.slug if entry else None,
+            title=entry.title if entry else title_of(evidence.message[: len(it.event.headline)]),
+            confidence=_confidence(it, bool(doubt)),
+            why=f"{_trace_step(it.deciding, it).why} {doubt}".strip(),
+            count=group.count,
+            ranks=sorted({e.line.rank for e in group.events if e.line.rank is not None}),
+            fingerprint=group.fingerprint,
+            evidence=evidence,
+            values=values,
+            runbook=self.runbook(entry, values) if entry and has_runbook else None,
+            trace=[_trace_step(decision, it) for decision in it.trace],
+        )
+
+    def _doubt(self, entry: Entry) -> str:
+        """Say what about this incident lies outside what the entry was written for."""
+        for stack, releases in entry.versions.items():
+            found = self.facts.get(version_fact(stack), "")
+            try:
+                release = Version(found).base_version
+            except InvalidVersion:
+                continue
+            if release not in SpecifierSet(releases):
+                return f"The runbook is for {STACK_NAMES[stack]} {releases}; this is {found}."
+        if self.stacks and "platform" not in entry.stacks and not self.stacks & {*entry.stacks}:
+            return f"The runbook was written for {STACK_NAMES[entry.stacks[0]]}."
+        if entry.gpus and "gpu" in self.facts:
+            from knowledgebase.catalog import gpus
+
+            gpu = gpus.find(self.facts["gpu"])
+            if gpu and gpu.generation not in entry.gpus:
+                return f"The runbook was written for other GPUs than the {gpu.name}."
+        return ""
+
+
+def title_of(message: str) -> str:
+    text = redact_text(_MODULE_AND_RANK.sub("", message[:1000]))
+    if len(text) <= _LONGEST_TITLE:
+        return text
+    sentence = text.rfind(". ", 40, _LONGEST_TITLE)
+    return text[: sentence + 1] if sentence > 0 else text[: _LONGEST_TITLE - 1].rstrip() + "…"
+
+
+def _evidence(event: Event) -> Evidence:
+    start = 0 if event.is_wrapper else event.cause_at
+    causes = [match.start for match in event.matches if match.entry.role == "cause"]
+    if causes and len(event.text) > _LONGEST_MESSAGE and causes[0] > start + 400:
+        start = event.text.rfind(" ", 0, causes[0] - 60) + 1  # Deep inside a very long line.
+    lines, skipped = event.lines, 0
+    while len(lines) > 1 and skipped + len(lines[0].text) < start:
+        lines, skipped = lines[1:], skipped + len(lines[0].text) + 1
+    message = event.text[start:]
+    if start and event.text[start - 1] == '"':
+        message = _REST_OF_JSON.sub("", message)
+    if event.traceback and event.traceback.source and " " not in event.text:
+        message += f" (raised by: {event.traceback.source})"
+    message = redact_text(message[: 2 * _LONGEST_MESSAGE])
+    if len(message) > _LONGEST_MESSAGE:
+        message = message[: _LONGEST_MESSAGE - 1] + "…"
+    end = max(line.end for line in lines)
+    return Evidence(file=event.file, line=lines[0].number, end_line=end, message=message)
+
+
+def _trace_step(decision: Decision, it: Candidate) -> TraceStep:
+    rule, file, line, title = decision
+    place = f"line {line}" if file == it.event.file else f"line {line} of {file}"
+    return TraceStep(
+        rule=rule.id, why=rule.why.format(line=place, title=title), file=file, line=line
+    )
+
+
+def _confidence(it: Candidate, in_doubt: bool) -> Confidence:
+    entry, is_error = it.group.entry, it.tier is Tier.ERROR
+    if not entry:
+        return "medium" if is_error or not it.tier.can_be_cause else "low"
+    sure = entry.role != "cause" or (is_error and it.event.severity >= Severity.ERROR)
+    levels: tuple[Confidence, ...] = ("high", "medium", "low")
+    return levels[(not sure or entry.family) + in_doubt]

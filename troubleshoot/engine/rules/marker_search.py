@@ -1,0 +1,49 @@
+"""Finding a marker's patterns in a line. The markers themselves are in markers.py."""
+
+import re
+from enum import IntEnum
+from functools import cache, cached_property
+from typing import ClassVar
+
+from troubleshoot.engine.matching.literals import required_words
+from troubleshoot.engine.model.lines import Line
+
+_LINE_START = 400  # Characters of a line that a marker of a narrower scope than WHOLE_LOG reads.
+_compiled = cache(re.compile)
+
+
+class Scope(IntEnum):
+    """Where Hyperscan looks for a marker's words. Common words would slow the whole-log scan."""
+
+    ON_DEMAND = 0  # Nowhere: the patterns are run on each line that is asked about.
+    KEPT_LINES = 1
+    WHOLE_LOG = 2
+
+
+class Marker:
+    """Alternative patterns with one meaning. A pattern runs only on text that has its words."""
+
+    defined: ClassVar[list["Marker"]] = []  # A marker's tag is its index here.
+
+    def __init__(self, *patterns: str, scope: Scope = Scope.WHOLE_LOG) -> None:
+        self.patterns, self.scope, self.tag = patterns, scope, len(self.defined)
+        self.defined.append(self)
+
+    @cached_property
+    def _words(self) -> list[tuple[str, set[str]]]:
+        return [(each, {*map(str.lower, required_words(each) or [""])}) for each in self.patterns]
+
+    def search(self, text: str) -> re.Match[str] | None:
+        lower = text.lower()
+        for pattern, words in self._words:
+            if any(map(lower.__contains__, words)) and (match := _compiled(pattern).search(text)):
+                return match
+        return None
+
+    def may_be_on(self, line: Line) -> bool:
+        return self.tag in line.tags or self.scope is Scope.ON_DEMAND
+
+    def on(self, line: Line) -> re.Match[str] | None:
+        if not self.may_be_on(line):
+            return None
+        return self.search(line.text[: None if self.scope is Scope.WHOLE_LOG else _LINE_START])
