@@ -12,11 +12,12 @@ from django.conf import settings
 from django.db import DatabaseError, IntegrityError, transaction
 
 from knowledgebase.catalog.model import parse_version
-from troubleshoot import jobs, sql
+from troubleshoot import disk, jobs, notes, removal, sql
 from troubleshoot.access.callers import Caller
+from troubleshoot.chat.models import Reply
 from troubleshoot.engine import InputError, LimitError, Limits, Source, read_logs
-from troubleshoot.models import Analysis, Feedback, Status, StoredFile
-from troubleshoot.store import Staging, delete_files, release_connection
+from troubleshoot.models import Analysis, Feedback, Status
+from troubleshoot.store import Staging, release_connection
 from troubleshoot.text import scrub, storable
 
 MAX_NOTE = 2000
@@ -34,6 +35,11 @@ class ExpiredError(InputError):
 
     def __init__(self) -> None:
         super().__init__("The logs of this analysis have expired. Submit them again.")
+
+
+class DeletedError(InputError):
+    def __init__(self) -> None:
+        super().__init__("This analysis has been deleted.")
 
 
 class KeyReusedError(InputError):
@@ -74,7 +80,7 @@ def submit(sources: Iterable[Source], caller: Caller, idempotency_key: str = "")
                 raise
             if earlier.content_digest != analysis.content_digest:
                 raise KeyReusedError from None
-            staging.discard()
+            staging.lease.discard()
             return earlier
         return analysis
 
@@ -138,14 +144,20 @@ def run_again(analysis: Analysis) -> None:
 
 
 def delete(analysis: Analysis) -> None:
-    """Remove an incident with its logs and diagnosis. Feedback stays with its runbook."""
-    with transaction.atomic():
-        doomed = list(Analysis.objects.select_for_update().filter(pk=analysis.pk))
-        files = list(analysis.files.all())
-        StoredFile.objects.filter(analysis=analysis).update(analysis=None)
-        for row in doomed:
+    """Remove an incident with its logs, diagnosis and notes. Its runbook keeps the bare votes."""
+    files: list[int] = []
+
+    @transaction.atomic
+    def delete_rows() -> None:
+        for row in Analysis.objects.select_for_update().filter(pk=analysis.pk):
+            files.extend(removal.condemn(row.files.all()))
+            notes.remove_all(row)
+            Reply.objects.filter(analysis_id=row.pk).update(text="", files=[], notice="")
             row.delete()
-    delete_files(files)
+
+    disk.with_reserve(delete_rows)
+    removal.purge(files)
+    disk.overwrite_deleted()
 
 
 def may_delete(caller: Caller, analysis: Analysis) -> bool:
@@ -155,7 +167,12 @@ def may_delete(caller: Caller, analysis: Analysis) -> bool:
 
 
 def record_feedback(
-    analysis: Analysis, worked: bool, author: str, note: str = "", signature: str | None = None
+    analysis: Analysis,
+    worked: bool,
+    author: str,
+    note: str = "",
+    signature: str | None = None,
+    author_key: str = "",
 ) -> Feedback:
     """Record whether the fix worked: by default the root cause's, else that of another finding."""
     if len(note) > MAX_NOTE:
@@ -165,14 +182,18 @@ def record_feedback(
     named = {finding.signature for finding in analysis.diagnosis.findings}
     if signature and signature not in named:
         raise InputError("That runbook is not among the findings of this analysis.")
-    return Feedback.objects.create(
-        analysis=analysis,
-        signature=signature or analysis.signature,
-        fingerprint=analysis.fingerprint,
-        worked=worked,
-        note=scrub(note, MAX_NOTE),
-        author=scrub(author, 200),
-    )
+    with transaction.atomic():
+        if not Analysis.objects.select_for_update().filter(pk=analysis.pk).values_list("pk"):
+            raise DeletedError
+        return Feedback.objects.create(
+            analysis=analysis,
+            signature=signature or analysis.signature,
+            fingerprint=analysis.fingerprint,
+            worked=worked,
+            note=scrub(note, MAX_NOTE),
+            author=scrub(author, 200),
+            author_key=author_key,
+        )
 
 
 def find(analysis_id: str | UUID) -> Analysis | None:
@@ -224,14 +245,16 @@ def _staged(
         yield staging
     except Exception:
         with suppress(DatabaseError):  # Then the sweep removes them.
-            staging.discard()
+            staging.lease.discard()
         raise
+    finally:
+        staging.lease.end()
 
 
 def _lock(analysis: Analysis) -> None:
     try:
         analysis.refresh_from_db(from_queryset=Analysis.objects.select_for_update())
     except Analysis.DoesNotExist:
-        raise InputError("This analysis has been deleted.") from None
+        raise DeletedError from None
     if analysis.expired:
         raise ExpiredError

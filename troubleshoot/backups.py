@@ -18,12 +18,18 @@ from django.core.management.color import no_style
 from django.db import connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
 
 from troubleshoot.site.startup import prepare_database
 
 FORMAT = "firstfault-backup-1"
 _APPS = ("knowledgebase", "troubleshoot")
 _TRANSIENT = ("Counter", "Secret", "Worker")
+# A file that has no analysis is half uploaded or half deleted.
+_WHOLE = {
+    "troubleshoot.StoredFile": {"analysis__isnull": False},
+    "troubleshoot.Chunk": {"file__analysis__isnull": False},
+}
 _BATCH = 50
 
 Node = tuple[str, str]
@@ -73,9 +79,8 @@ def write(stream: IO[bytes]) -> int:
             for label, model in _tables(loader, nodes).items():
                 columns = [field.attname for field in model._meta.concrete_fields]
                 emit({"table": label, "columns": columns})
-                for row in (
-                    model._base_manager.order_by("pk").values_list(*columns).iterator(_BATCH)
-                ):
+                rows = model._base_manager.filter(**_WHOLE.get(label, {})).order_by("pk")
+                for row in rows.values_list(*columns).iterator(_BATCH):
                     emit(row)
                     count += 1
         emit({"rows": count})
@@ -108,11 +113,15 @@ def restore(stream: IO[bytes]) -> int:
     executor = MigrationExecutor(connection)
     tables = _tables(executor.loader, nodes)
     _refuse_if_used(executor.loader)
+    connection.prepare_database()
     executor.migrate(nodes)
     with transaction.atomic(), connection.cursor() as cursor:
         for model in tables.values():
             cursor.execute(f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)}")
         count = _load(records, tables)
+        # Retention starts again, or the logs of an old backup would be removed at once.
+        files = tables["troubleshoot.StoredFile"]._base_manager
+        files.exclude(analysis=None).update(stored=timezone.now())
         for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
             cursor.execute(statement)
     prepare_database()

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.db import DatabaseError, InterfaceError, close_old_connections
 from django.utils import timezone
 
-from troubleshoot import pipeline, sweep
+from troubleshoot import disk, pipeline, sweep
 from troubleshoot.models import Worker
 from troubleshoot.site.logs import describe
 
@@ -63,7 +63,8 @@ class Heartbeat:
 def _attempt(step: Callable[[], None]) -> None:
     """These threads must outlive any outage."""
     try:
-        step()
+        with disk.unsynced():
+            step()
     except (DatabaseError, InterfaceError) as error:
         logger.warning("The database is not answering: %s", describe(error))
     except Exception:

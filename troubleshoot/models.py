@@ -136,7 +136,10 @@ class Result(models.Model):
 
 
 class StoredFile(models.Model):
-    """One log. It belongs to no analysis until the whole upload has arrived."""
+    """One log. It belongs to no analysis until the whole upload has arrived.
+
+    Retention counts from `stored`: when the file arrived, or was restored from a backup.
+    """
 
     analysis = models.ForeignKey(Analysis, models.CASCADE, null=True, related_name="files")
     name = models.TextField()
@@ -171,7 +174,7 @@ class Chunk(models.Model):
 
 
 class Feedback(models.Model):
-    """Whether a fix worked. It outlives the log, and the analysis too."""
+    """Whether a fix worked. It outlives the log. Only the bare vote outlives the analysis."""
 
     analysis = models.ForeignKey(Analysis, models.SET_NULL, null=True, related_name="feedback")
     signature = models.CharField(max_length=100, blank=True, db_index=True)
@@ -179,6 +182,7 @@ class Feedback(models.Model):
     worked = models.BooleanField()
     note = models.TextField(blank=True)
     author = models.CharField(max_length=200, blank=True)
+    author_key = models.CharField(max_length=30, blank=True, help_text="Who may remove it.")
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:

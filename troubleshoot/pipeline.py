@@ -11,7 +11,7 @@ from django.db import InterfaceError, OperationalError
 
 from knowledgebase.active import active_entries, active_stamp
 from knowledgebase.loader import EntryError
-from troubleshoot import jobs
+from troubleshoot import disk, jobs
 from troubleshoot.engine import InputError, Knowledge, LogFile, analyse
 from troubleshoot.site.logs import describe
 from troubleshoot.store import LogGoneError, log_files
@@ -65,10 +65,12 @@ def warm_up() -> None:
     _ = knowledge.wide_scanner, knowledge.number_scanner
 
 
+@disk.unsynced()
 def run(analysis_id: UUID | str) -> None:
     """Diagnose a queued analysis. Safe to repeat.
 
     When the database fails, the error passes through: the lease runs out and the sweep retries.
+    So it does when a power cut takes the claim or the result.
     """
     attempt = jobs.claim(analysis_id)
     if attempt is None:

@@ -1,18 +1,19 @@
 """Logs in the database: zstd chunks that know their line numbers."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
 import zstandard
-from django.db import connection
+from django.db import connection, transaction
 from django.utils import timezone
 
-from troubleshoot import sql
+from troubleshoot import disk, sql
 from troubleshoot.engine import LogFile
 from troubleshoot.models import Analysis, Chunk, StoredFile
 from troubleshoot.text import storable
+from troubleshoot.upload_lease import UploadLease
 
 _BUFFER_BYTES = 2 << 20
 _CHUNKS_PER_QUERY = 8
@@ -31,15 +32,15 @@ class Line(NamedTuple):
 class Staging:
     """Files on their way in. A small upload is held until `attach`, and costs one transaction.
 
-    A large one is committed piece by piece, since a long transaction locks SQLite. If its
-    process dies, the sweep removes the pieces.
+    A large one is committed piece by piece under a lease, since a long transaction locks SQLite.
+    If its process dies, the lease lapses and the sweep removes the pieces.
     """
 
     def __init__(self) -> None:
         self.files: list[StoredFile] = []
         self._held: list[Chunk] = []
         self._held_bytes = 0
-        self._committed: set[int] = set()
+        self.lease = UploadLease()
         self._digest = hashlib.sha256()
 
     @property
@@ -73,38 +74,31 @@ class Staging:
         file.given_size, file.redactions = log.size, log.redactions
 
     def _commit(self) -> None:
-        for file in self.files:
-            if file._state.adding:
-                file.save()
-                self._committed.add(file.pk)
-        StoredFile.objects.filter(pk__in=self._committed).update(stored=timezone.now())
-        Chunk.objects.bulk_create(self._held)
+        with transaction.atomic():
+            self._write([file for file in self.files if file.pk is None])
+        self.lease.hold(self.files)
         self._held, self._held_bytes = [], 0
         release_connection()
 
     def attach(self, analysis: Analysis) -> None:
         """Write what is held and hand the files to an analysis. Call it in a transaction."""
         for file in self.files:
-            file.analysis, file.stored = analysis, timezone.now()
+            file.analysis = analysis
+        self._write(self.files)
+
+    def _write(self, files: list[StoredFile]) -> None:
+        disk.require_room(self._held_bytes)
+        self.lease.renew()
+        for file in files:
+            file.stored = timezone.now()
             file.save(force_update=file.pk is not None)
         Chunk.objects.bulk_create(self._held)
-
-    def discard(self) -> None:
-        delete_files(StoredFile.objects.filter(pk__in=self._committed, analysis=None))
 
 
 def release_connection() -> None:
     """Before a long wait, hand a PostgreSQL connection back to the pool."""
     if connection.vendor == "postgresql" and not connection.in_atomic_block:
         connection.close()
-
-
-def delete_files(files: Iterable[StoredFile]) -> None:
-    """Delete in short transactions, so that a gibibyte does not lock SQLite."""
-    for file in files:
-        while batch := list(file.chunks.values_list("pk", flat=True)[:64]):
-            Chunk.objects.filter(pk__in=batch).delete()
-        file.delete()
 
 
 def numbered_chunks(file: StoredFile, from_line: int = 1) -> Iterator[tuple[int, bytes]]:

@@ -3,16 +3,17 @@
 import logging
 import time
 from datetime import timedelta
+from uuid import UUID
 
 from django.conf import settings
 from django.contrib.sessions.backends.db import SessionStore
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from troubleshoot import broker, jobs
+from troubleshoot import broker, disk, jobs, removal, upload_lease
 from troubleshoot.chat import replies
 from troubleshoot.models import Analysis, Counter, Queue, Status, StoredFile, Worker
-from troubleshoot.store import delete_files
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +21,6 @@ GAVE_UP = (
     f"A worker stopped during each of {jobs.MAX_ATTEMPTS} attempts at this log. It may have run"
     " out of memory or disk. See the server's log, then run this again or send a smaller part."
 )
-_ABANDONED_UPLOAD = timedelta(hours=1)
 _BATCH = 500
 
 
@@ -65,12 +65,13 @@ def _resend_lost_messages(queue: str) -> None:
 def tidy() -> bool:
     """Remove old logs and other leftovers. Return whether there is more to remove."""
     now = timezone.now()
+    upload_lease.remove_lapsed()
     expired = _expire_logs()
-    delete_files(StoredFile.objects.filter(analysis=None, stored__lt=now - _ABANDONED_UPLOAD))
     Worker.objects.filter(seen__lt=now - timedelta(days=1)).delete()
     Counter.objects.filter(ends__lt=time.time()).delete()
     SessionStore.clear_expired()
     replies.tidy()
+    disk.with_reserve(disk.tidy)
     return expired == _BATCH
 
 
@@ -78,15 +79,29 @@ def _expire_logs() -> int:
     if not settings.RETENTION_DAYS:
         return 0
     cutoff = timezone.now() - timedelta(days=settings.RETENTION_DAYS)
-    old = Analysis.objects.filter(expired=False, created__lt=cutoff).exclude(
-        status__in=(Status.QUEUED, Status.RUNNING)
+    # An incident's logs are diagnosed together, so they all stay as long as the newest does.
+    old = (
+        Analysis.objects.filter(expired=False, created__lt=cutoff)
+        .exclude(status__in=(Status.QUEUED, Status.RUNNING))
+        .exclude(files__stored__gte=cutoff)
     )
     batch = list(old.values_list("pk", flat=True)[:_BATCH])
     for pk in batch:
-        with transaction.atomic():
-            if not old.filter(pk=pk).update(expired=True):
-                continue
-            files = list(StoredFile.objects.filter(analysis=pk))
-            StoredFile.objects.filter(analysis=pk).update(analysis=None)
-        delete_files(files)
+        _expire(old, pk)
+    if batch:
+        disk.overwrite_deleted()
     return len(batch)
+
+
+def _expire(old: QuerySet[Analysis], pk: UUID) -> None:
+    files: list[int] = []
+
+    @transaction.atomic
+    def detach() -> None:
+        # Locked first, so that the test of its age sees a file that is being added.
+        locked = Analysis.objects.select_for_update().filter(pk=pk).values_list("pk")
+        if locked and old.filter(pk=pk).update(expired=True):
+            files.extend(removal.condemn(StoredFile.objects.filter(analysis=pk)))
+
+    disk.with_reserve(detach)
+    removal.purge(files)

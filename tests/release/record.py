@@ -3,6 +3,7 @@
 Run it once, just before a release. The folders of earlier releases are never changed.
 """
 
+import gzip
 import json
 import shutil
 import tempfile
@@ -13,6 +14,7 @@ from tests.support.samples import ENTRY, HEALTHY, SLUG, UNKNOWN
 from tests.support.server import Server
 
 HERE = Path(__file__).parent
+DATABASES = HERE / "databases"
 
 
 def fill(site):
@@ -39,6 +41,38 @@ def shrink(site):
         site.sql(f"DELETE FROM knowledgebase_{table} WHERE {column} IN ({surplus})")
 
 
+def record_database(version):
+    """Keep a team's database file, and its backup, with notes by several kinds of author."""
+    with tempfile.TemporaryDirectory() as scratch:
+        with Server(scratch, login=True) as site:
+            site.run("user", "add", "oncall", "--role", "viewer", input="only-for-this-fixture\n")
+            # The last is a bot's token that has a user's name.
+            site.run("user", "add", "twin", "--role", "viewer", input="only-for-this-fixture\n")
+            for token in (["laptop", "--user", "oncall"], ["pager"], ["twin"]):
+                secret = site.run("token", "create", *token, "--scope", "read,analyse").stdout
+                site.http.headers["Authorization"] = f"Bearer {secret.strip()}"
+                _note(site, UNKNOWN, f"Noted with {token[0]}.")
+            secret = site.run("token", "create", "admin", "--scope", "read,analyse,write").stdout
+            site.http.headers["Authorization"] = f"Bearer {secret.strip()}"
+            site.post("/api/v1/entries", json={"slug": SLUG, "text": ENTRY}).raise_for_status()
+            for log in (UNKNOWN, HEALTHY):
+                site.request(
+                    "DELETE", _note(site, log, "Of a deleted incident.")
+                ).raise_for_status()
+        shrink(site)
+        site.sql("VACUUM")
+        DATABASES.mkdir(exist_ok=True)
+        site.run("backup", DATABASES / f"{version}.jsonl.gz")
+        content = Path(scratch, "data/firstfault.sqlite3").read_bytes()
+    (DATABASES / f"{version}.sqlite3.gz").write_bytes(gzip.compress(content))
+
+
+def _note(site, log, text):
+    path = f"/api/v1/analyses/{site.diagnose(log)['id']}"
+    site.post(f"{path}/feedback", json={"worked": True, "note": text}).raise_for_status()
+    return path
+
+
 def main():
     project = tomllib.loads((HERE.parents[1] / "pyproject.toml").read_text())["project"]
     folder = HERE / project["version"]
@@ -52,6 +86,7 @@ def main():
         site.run("kb", "export", folder / "entries")
         shrink(site)
         site.run("backup", folder / "backup.jsonl.gz")
+    record_database(project["version"])
     print(f"Recorded {folder}")
 
 

@@ -1,4 +1,5 @@
 import gzip
+import subprocess
 
 import pytest
 
@@ -45,6 +46,14 @@ def test_moving_from_sqlite_to_postgresql_and_back(backup, tmp_path, postgres, r
 
 def test_only_its_owner_reads_a_backup(backup):
     assert backup.file.stat().st_mode & 0o077 == 0
+
+
+def test_only_its_owner_reads_a_backup_that_a_shell_redirected(backup):
+    script = 'umask 022; "$0" backup - > redirected.gz'
+    subprocess.run(
+        ["sh", "-c", script, *backup.program], cwd=backup.folder, env=backup.env, check=True
+    )
+    assert (backup.folder / "redirected.gz").stat().st_mode & 0o777 == 0o600
 
 
 def test_a_database_in_use_is_never_overwritten(backup):

@@ -6,13 +6,15 @@ from datetime import timedelta
 
 import pytest
 from django.db import connection
+from django.db.models import F
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.support.disks import noise
 from tests.support.samples import HEALTHY, UNKNOWN
-from troubleshoot import analyses, broker, jobs, pipeline, sweep
+from troubleshoot import analyses, broker, jobs, pipeline, removal, sweep
 from troubleshoot.access.callers import LOCAL
-from troubleshoot.engine import Source
+from troubleshoot.engine import InputError, Source
 from troubleshoot.heartbeat import Heartbeat
 from troubleshoot.models import Analysis, Chunk, Feedback, Result, StoredFile, Worker
 from troubleshoot.site.logs import DiscreetFormatter
@@ -26,6 +28,12 @@ def submit(text=UNKNOWN):
 
 def ago(**span):
     return timezone.now() - timedelta(**span)
+
+
+def backdate(days, *incidents):
+    span, ids = timedelta(days=days), [each.pk for each in incidents]
+    Analysis.objects.filter(pk__in=ids).update(created=F("created") - span)
+    StoredFile.objects.filter(analysis__in=ids).update(stored=F("stored") - span)
 
 
 @pytest.fixture
@@ -111,8 +119,8 @@ def test_a_fault_fails_the_job_and_keeps_the_log_out_of_our_logs(analysed, monke
 def test_old_logs_expire_while_diagnoses_feedback_and_counts_stay(client, analysed):
     old, fresh, waiting = analysed(UNKNOWN), analysed(UNKNOWN), submit()
     analyses.record_feedback(old, True, "someone")
-    Analysis.objects.filter(pk__in=[old.pk, waiting.pk]).update(created=ago(days=31))
-    Analysis.objects.filter(pk=fresh.pk).update(created=ago(days=29))
+    backdate(31, old, waiting)
+    backdate(29, fresh)
     sweep.tidy()
     assert set(Chunk.objects.values_list("file__analysis", flat=True)) == {fresh.pk, waiting.pk}
     assert Feedback.objects.get().analysis == old
@@ -122,18 +130,54 @@ def test_old_logs_expire_while_diagnoses_feedback_and_counts_stay(client, analys
     assert client.get(old.get_absolute_url()).status_code == 200
 
 
+def test_a_file_added_to_an_old_incident_is_kept_for_the_full_period(analysed, inline_worker):
+    incident = analysed(HEALTHY)
+    backdate(29, incident)
+    analyses.add_files(incident, [Source("later.log", io.BytesIO(UNKNOWN.encode()))])
+    backdate(29, incident)
+    sweep.tidy()
+    assert (analyses.find(incident.pk).expired, incident.files.count()) == (False, 2)
+    backdate(2, incident)
+    sweep.tidy()
+    assert (analyses.find(incident.pk).expired, Chunk.objects.count()) == (True, 0)
+
+
 def test_retention_can_be_switched_off(analysed, settings):
     settings.RETENTION_DAYS = 0
-    Analysis.objects.filter(pk=analysed(UNKNOWN).pk).update(created=ago(days=4000))
+    backdate(4000, analysed(UNKNOWN))
     sweep.tidy()
     assert Chunk.objects.exists()
 
 
 def test_pieces_of_an_abandoned_upload_are_removed():
-    StoredFile.objects.create(name="abandoned", stored=ago(hours=2))
+    StoredFile.objects.create(name="abandoned", stored=ago(minutes=1))
     StoredFile.objects.create(name="still arriving")
     sweep.tidy()
     assert StoredFile.objects.get().name == "still arriving"
+
+
+@pytest.mark.parametrize("mebibytes_after", [0, 3])
+def test_an_upload_whose_pieces_were_swept_is_refused_whole(monkeypatch, mebibytes_after):
+    def stalling():
+        yield Source("a.log", io.BytesIO(noise(3)))
+        StoredFile.objects.update(stored=ago(minutes=1))
+        with monkeypatch.context() as cut_short:
+            cut_short.setattr(removal, "purge", lambda ids: Chunk.objects.first().delete())
+            sweep.tidy()
+        yield Source("b.log", io.BytesIO(b"more\n" + noise(mebibytes_after)))
+
+    with pytest.raises(InputError, match="Send it again"):
+        analyses.submit(stalling(), LOCAL)
+    assert not any(model.objects.exists() for model in (Analysis, StoredFile, Chunk))
+
+
+def test_the_sweep_finishes_a_deletion_that_was_cut_short(analysed, monkeypatch):
+    with monkeypatch.context() as cut_short:
+        cut_short.setattr(removal, "purge", lambda ids: None)
+        analyses.delete(analysed(UNKNOWN))
+    assert Chunk.objects.exists()
+    sweep.tidy()
+    assert not StoredFile.objects.exists()
 
 
 @pytest.mark.django_db(transaction=True)

@@ -134,21 +134,44 @@ def test_a_paste_passes_a_large_log_whose_lease_is_kept(site):
     assert_diagnosed(site, large)
 
 
-@pytest.mark.parametrize("chunked", [False, True], ids=["sized", "chunked"])
-def test_an_upload_cut_off_half_way_leaves_nothing(site, chunked):
-    before = total(site, "analysis"), total(site, "chunk")
+@contextmanager
+def mid_upload(site, chunked=False):
+    """Yield a client that has sent half of its log, some of which is in the database."""
+    before = total(site, "chunk")
     framing = f"Content-Length: {2 * len(LONG)}\r\n\r\n"
     if chunked:
         framing = f"Transfer-Encoding: chunked\r\n\r\n{len(LONG):x}\r\n"
     with socket.create_connection(("127.0.0.1", site.port), timeout=60) as client:
         client.sendall(f"POST /api/v1/analyses HTTP/1.1\r\nHost: localhost\r\n{framing}".encode())
         client.sendall(LONG + b"\r\n")
-        eventually(lambda: total(site, "chunk") > before[1], "part of it to be stored")
+        eventually(lambda: total(site, "chunk") > before, "part of it to be stored")
+        yield client
+
+
+@pytest.mark.parametrize("chunked", [False, True], ids=["sized", "chunked"])
+def test_an_upload_cut_off_half_way_leaves_nothing(site, chunked):
+    before = total(site, "analysis"), total(site, "chunk")
+    with mid_upload(site, chunked) as client:
         client.shutdown(socket.SHUT_WR)
         reply = client.makefile("rb").read()
     assert reply.startswith(b"HTTP/1.1 400")
     assert b"cut off" in reply
     assert (total(site, "analysis"), total(site, "chunk")) == before
+
+
+def test_a_stalled_upload_keeps_its_pieces_until_sigterm_removes_them(site):
+    before = total(site, "storedfile"), total(site, "chunk")
+    try:
+        with mid_upload(site):
+            first = total(site, "storedfile", "max(stored)")
+            eventually(lambda: total(site, "storedfile", "max(stored)") > first, "a renewal", 20)
+            site.process.terminate()
+            eventually(lambda: total(site, "storedfile") == before[0], "the pieces to go", 20)
+        assert site.process.wait() == 0
+        assert (total(site, "storedfile"), total(site, "chunk")) == before
+    finally:
+        site.kill()
+        site.start()
 
 
 @contextmanager

@@ -12,7 +12,7 @@ from pydantic import Field, StrictBool
 
 from knowledgebase.runbook import Model
 from knowledgebase.vocabulary import Stack
-from troubleshoot import analyses, store
+from troubleshoot import analyses, notes, store
 from troubleshoot.access.callers import caller_of
 from troubleshoot.api.common import (
     FILES_SCHEMA,
@@ -94,6 +94,7 @@ class FeedbackRequest(Request):
 
 
 class FeedbackDocument(Model):
+    id: int
     signature: str
     worked: bool
     note: str
@@ -205,7 +206,7 @@ def get_analysis(request: HttpRequest, id: str, reply: Query[Reply]) -> HttpResp
 
 @router.delete("/{id}", response={204: None}, **needs("analyse"))
 def delete_analysis(request: HttpRequest, id: str) -> HttpResponse:
-    """Remove an incident and its logs. Another person's needs the write scope."""
+    """Remove an incident with its logs and notes. Another person's needs the write scope."""
     analysis = _found(id)
     if not analyses.may_delete(caller_of(request), analysis):
         raise HttpError(403, "Deleting another person's analysis needs the write scope.")
@@ -265,11 +266,25 @@ def add_facts(request: HttpRequest, id: str, reply: Query[Reply], body: Facts) -
 @router.post("/{id}/feedback", response={201: FeedbackDocument}, **needs("analyse"))
 def add_feedback(request: HttpRequest, id: str, body: FeedbackRequest) -> HttpResponse:
     """Record whether the fix worked."""
-    author = caller_of(request).name
-    feedback = analyses.record_feedback(_found(id), body.worked, author, body.note, body.signature)
+    caller = caller_of(request)
+    feedback = analyses.record_feedback(
+        _found(id), body.worked, caller.name, body.note, body.signature, notes.author_key(caller)
+    )
     return answer(FeedbackDocument.model_validate(vars(feedback)), 201)
 
 
 @router.get("/{id}/feedback", response=FeedbackPage, **needs("read"))
 def list_feedback(request: HttpRequest, id: str, paging: Query[Paging]) -> HttpResponse:
     return answer(FeedbackPage(**page_of(request, paging, _found(id).feedback.values())))
+
+
+@router.delete("/{id}/feedback/{int:feedback_id}", response={204: None}, **needs("analyse"))
+def delete_feedback(request: HttpRequest, id: str, feedback_id: int) -> HttpResponse:
+    """Remove a note and its vote. Another person's needs the write scope."""
+    feedback = _found(id).feedback.filter(pk=feedback_id).first()
+    if feedback is None:
+        raise HttpError(404, "This analysis has no such feedback. It may have been removed.")
+    if not notes.may_remove(caller_of(request), feedback):
+        raise HttpError(403, "Removing another person's note needs the write scope.")
+    notes.remove(feedback)
+    return HttpResponse(status=204)

@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import stat
 import sys
 import tempfile
 from pathlib import Path
@@ -22,13 +23,24 @@ def _back_up(name: str) -> int:
     from troubleshoot import backups
 
     try:
-        rows = backups.write(sys.stdout.buffer) if name == "-" else _replace(Path(name))
+        rows = _to_standard_output() if name == "-" else _replace(Path(name))
     except backups.BackupError as error:
         raise CommandError(f"cannot back up: {error}") from None
     except OSError as error:
         raise CommandError(f"cannot write {name}: {error.strerror}") from None
     print(f"Backed up {rows:,} rows.", file=sys.stderr)
     return 0
+
+
+def _to_standard_output() -> int:
+    """A shell makes the file of `backup - > FILE` readable by everyone."""
+    from troubleshoot import backups
+
+    descriptor = sys.stdout.fileno()
+    status = os.fstat(descriptor)
+    if stat.S_ISREG(status.st_mode) and os.geteuid() in (0, status.st_uid):
+        os.fchmod(descriptor, 0o600)
+    return backups.write(sys.stdout.buffer)
 
 
 def _replace(path: Path) -> int:
@@ -41,6 +53,8 @@ def _replace(path: Path) -> int:
     try:
         with os.fdopen(descriptor, "wb") as stream:
             rows = backups.write(stream)
+            stream.flush()
+            os.fsync(descriptor)  # Or a power cut could leave an empty file under the old name.
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)

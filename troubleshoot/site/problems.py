@@ -10,6 +10,7 @@ from django.template.loader import render_to_string
 
 from troubleshoot.body import TOO_BIG_FOR_MEMORY
 from troubleshoot.engine import InputError, LimitError
+from troubleshoot.site.sqlite import space
 
 PROBLEM_TYPE = "application/problem+json"
 
@@ -61,6 +62,5 @@ def _is_disk_full(error: BaseException) -> bool:
     return (
         getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT)
         or getattr(cause, "sqlstate", None) == "53100"
-        or getattr(cause, "sqlite_errorname", None)
-        in ("SQLITE_FULL", "SQLITE_IOERR_WRITE", "SQLITE_IOERR_SHMSIZE")
+        or space.is_full(cause)
     )

@@ -3,11 +3,12 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from troubleshoot import analyses
+from troubleshoot import analyses, notes
 from troubleshoot.access import requires, streams_body
 from troubleshoot.access.callers import caller_of
 from troubleshoot.engine import InputError
@@ -15,6 +16,7 @@ from troubleshoot.models import Analysis
 from troubleshoot.site.problems import refusal
 from troubleshoot.uploads import Upload
 from troubleshoot.views.home import WAIT_SECONDS, go_to
+from troubleshoot.views.parameters import number
 
 
 @requires("analyse")
@@ -47,12 +49,27 @@ def run_again(request: HttpRequest, pk: UUID) -> HttpResponse:
 @require_POST
 def give_feedback(request: HttpRequest, pk: UUID) -> HttpResponse:
     analysis = get_object_or_404(Analysis, pk=pk)
+    if "remove" in request.POST:
+        return _remove_note(request, analysis)
     outcome = request.POST.get("outcome")
     if outcome not in ("worked", "failed"):
         raise InputError("Choose either “Worked” or “Did not work”.")
-    note = request.POST.get("note", "")
-    analyses.record_feedback(analysis, outcome == "worked", caller_of(request).name, note)
+    caller, note = caller_of(request), request.POST.get("note", "")
+    analyses.record_feedback(
+        analysis, outcome == "worked", caller.name, note, author_key=notes.author_key(caller)
+    )
     return redirect(f"{analysis.get_absolute_url()}#feedback")
+
+
+def _remove_note(request: HttpRequest, analysis: Analysis) -> HttpResponse:
+    feedback = get_object_or_404(analysis.feedback, pk=number(request.POST, "remove", 0))
+    if not notes.may_remove(caller_of(request), feedback):
+        return refusal(request, 403, "Only an editor, or whoever wrote it, can remove a note.")
+    notes.remove(feedback)
+    messages.success(request, "The note is removed.")
+    page = request.POST.get("next", "")
+    is_ours = url_has_allowed_host_and_scheme(page, allowed_hosts=None)
+    return HttpResponseRedirect(page if is_ours else analysis.get_absolute_url())
 
 
 @requires("analyse")
@@ -62,7 +79,7 @@ def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     if not analyses.may_delete(caller_of(request), analysis):
         return refusal(request, 403, "Only an editor, or whoever sent it, can delete an incident.")
     analyses.delete(analysis)
-    messages.success(request, "The incident and its logs are deleted.")
+    messages.success(request, "The incident is deleted, with its logs and notes.")
     return redirect("overview")
 
 

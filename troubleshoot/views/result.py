@@ -23,6 +23,7 @@ from troubleshoot.views.wording import FACT_LABELS
 _CONTEXT_LINES = 2
 _EXCERPT_LINES = 15
 _CHAIN_LENGTH = 3
+_MOST_NOTES = 200
 _FACT_ORDER = {name: at for at, name in enumerate(("stack", *FACT_LABELS))}
 _FOLDS = {
     "root_cause": "Other possible causes",
@@ -115,8 +116,9 @@ def _excerpt(files: list[StoredFile], evidence: Evidence) -> list[Line]:
 
 
 def _history(analysis: Analysis) -> dict[str, object]:
+    feedback = analysis.feedback.all()[:_MOST_NOTES]
     if not analysis.fingerprint:
-        return {}
+        return {"feedback": feedback}
     same = Analysis.objects.filter(fingerprint=analysis.fingerprint)
     earlier = same.filter(created__lt=analysis.created)
     outcomes = Feedback.objects.filter(fingerprint=analysis.fingerprint, worked=True)
@@ -124,5 +126,5 @@ def _history(analysis: Analysis) -> dict[str, object]:
         "earlier": earlier[:4],
         "earlier_count": earlier.count(),
         "fixes": outcomes.exclude(analysis=analysis)[:3],
-        "feedback": analysis.feedback.all()[:20],
+        "feedback": feedback,
     }

@@ -85,6 +85,47 @@ def test_feedback_reaches_the_next_incident_and_the_runbook(client, analysed):
         assertContains(runbook, words)
 
 
+def test_a_deleted_incident_s_note_is_on_no_page(client, analysed):
+    first, later = analysed(KNOWN_LOG), analysed(KNOWN_LOG)
+    client.post(f"/analyses/{first.pk}/feedback", {"outcome": "worked", "note": "emptied it"})
+    client.post(f"/analyses/{first.pk}/delete")
+    runbook = client.get("/runbooks/spool-full")
+    assertNotContains(page(client, later), "emptied it")
+    assertNotContains(runbook, "emptied it")
+    assertContains(runbook, "Worked 1 · Did not work 0")
+
+
+@pytest.mark.parametrize(
+    ("role", "allowed"), [("author", True), ("viewer", False), ("editor", True)]
+)
+def test_who_removes_a_note(client, analysed, sign_in, django_user_model, role, allowed):
+    first, later = analysed(KNOWN_LOG), analysed(KNOWN_LOG)
+    action = f"/analyses/{first.pk}/feedback"
+    client.force_login(django_user_model.objects.create(username="author"))
+    client.post(action, {"outcome": "worked", "note": "emptied it"})
+    if role != "author":
+        sign_in(role)
+    note = Feedback.objects.get().pk
+    for path in (first.get_absolute_url(), later.get_absolute_url(), "/runbooks/spool-full"):
+        text = client.get(path).text
+        assert "emptied it" in text
+        assert (f'<button name="remove" value="{note}">' in text) == allowed, path
+    response = client.post(action, {"remove": note, "next": "/runbooks/spool-full"})
+    expected = (302, "/runbooks/spool-full") if allowed else (403, None)
+    assert (response.status_code, response.get("Location")) == expected
+    assert Feedback.objects.exists() != allowed
+
+
+def test_a_note_can_be_removed_where_there_is_no_cause(client, analysed):
+    healthy = analysed("INFO:     Application startup complete.\n")
+    action = f"/analyses/{healthy.pk}/feedback"
+    client.post(action, {"outcome": "worked", "note": "all quiet"})
+    assertContains(page(client, healthy), "all quiet")
+    form = {"remove": Feedback.objects.get().pk, "next": "//elsewhere.example/"}
+    assert client.post(action, form).url == healthy.get_absolute_url()
+    assert client.post(action, form).status_code == 404
+
+
 def test_feedback_needs_an_outcome(client, analysed):
     assert client.post(f"/analyses/{analysed(KNOWN_LOG).pk}/feedback").status_code == 400
     assert not Feedback.objects.exists()

@@ -1,0 +1,116 @@
+"""Getting space back at start-up, before a migration needs any.
+
+Nothing is done while another process has the database open.
+"""
+
+import ctypes
+import logging
+import os
+import shutil
+import sqlite3
+import struct
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+
+from troubleshoot.site.sqlite import PAGE_BYTES, space, wal
+
+logger = logging.getLogger(__name__)
+
+_PUNCH_HOLE = 3  # FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE
+_ORPHANS = "SELECT id FROM troubleshoot_storedfile WHERE analysis_id IS NULL"
+
+
+def repair(file: Path) -> None:
+    wal.finish_move(file)
+    if _runs_out_of_space(file) and wal.move_into_database(file):
+        logger.warning("The disk was too full for a checkpoint, so the WAL was moved page by page")
+        _runs_out_of_space(file)  # If it does, the server can still start and answer reads.
+
+
+def _runs_out_of_space(file: Path) -> bool:
+    try:
+        _repair_if_alone(file)
+    except sqlite3.Error as error:
+        if space.is_full(error):
+            return True
+        raise
+    return False
+
+
+def _repair_if_alone(file: Path) -> None:
+    # Closing any descriptor of the file drops this process's locks, so `raw` closes last.
+    with (
+        file.open("r+b", buffering=0) as raw,
+        closing(sqlite3.connect(file, timeout=0, isolation_level=None)) as database,
+    ):
+        try:
+            database.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorname.startswith("SQLITE_BUSY"):
+                return
+            raise
+        space.release_reserve(file)
+        _checkpoint(database)
+        # With these a chunk is deleted in a few pages of WAL, which the next one reuses.
+        database.executescript("PRAGMA secure_delete=FAST; PRAGMA wal_autocheckpoint=1")
+        _remove_orphans(database)
+        if not space.pragma(database, "auto_vacuum"):
+            _checkpoint(database)
+            _give_back_free_pages(raw.fileno())
+            _make_shrinkable(database, file)
+
+
+def _checkpoint(database: sqlite3.Connection) -> None:
+    database.executescript("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def _remove_orphans(database: sqlite3.Connection) -> None:
+    """With no other process alive, a file that has no analysis is not on its way in."""
+    if not database.execute("PRAGMA table_info(troubleshoot_chunk)").fetchall():
+        return
+    chunks = database.execute(f"SELECT id FROM troubleshoot_chunk WHERE file_id IN ({_ORPHANS})")
+    database.executemany("DELETE FROM troubleshoot_chunk WHERE id = ?", chunks.fetchall())
+    database.execute(f"DELETE FROM troubleshoot_storedfile WHERE id IN ({_ORPHANS})")
+
+
+def _give_back_free_pages(descriptor: int) -> None:
+    """Turn free pages into holes, if the file system has them. Unlike VACUUM it needs no room."""
+    fallocate = ctypes.CDLL(None).fallocate
+    fallocate.argtypes = (ctypes.c_int, ctypes.c_int, ctypes.c_int64, ctypes.c_int64)
+    page_size = int.from_bytes(os.pread(descriptor, 2, 16))
+    if page_size == PAGE_BYTES:
+        for page in _free_leaves(descriptor):
+            fallocate(descriptor, _PUNCH_HOLE, (page - 1) * PAGE_BYTES, PAGE_BYTES)
+
+
+def _free_leaves(descriptor: int) -> Iterator[int]:
+    """The header names a chain of trunk pages. Each lists leaves, whose content is never read."""
+    trunk = int.from_bytes(os.pread(descriptor, 4, 32))
+    while trunk:
+        content = os.pread(descriptor, PAGE_BYTES, (trunk - 1) * PAGE_BYTES)
+        trunk, count = struct.unpack_from(">2I", content)
+        yield from struct.unpack_from(f">{count}I", content, 8)
+
+
+def _make_shrinkable(database: sqlite3.Connection, file: Path) -> None:
+    """With auto_vacuum every delete shortens the file. Turning it on takes one VACUUM."""
+    used = space.pragma(database, "page_count") - space.pragma(database, "freelist_count")
+    # One copy in SQLite's temporary folder, which may be on this disk, and one in the WAL.
+    needed = 2 * used * PAGE_BYTES
+    if shutil.disk_usage(file.parent).free > needed:
+        if used > 1:
+            logger.info("Rewriting the database once, so that it shrinks when logs are removed")
+        try:
+            database.executescript("PRAGMA auto_vacuum=FULL; VACUUM")
+        except sqlite3.Error as error:
+            if not space.is_full(error):
+                raise
+        else:
+            _checkpoint(database)
+            return
+    logger.warning(
+        "The database reuses the space of removed logs, but will shrink only after a start with"
+        " %d MB free, on its disk and for temporary files",
+        needed // 10**6 + 1,
+    )
