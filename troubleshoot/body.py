@@ -18,6 +18,7 @@ TOO_BIG_FOR_MEMORY = (
 )
 CUT_OFF = "The upload was cut off before its end, so nothing was kept. Send it again."
 _FRAMING_BYTES = 1 << 20
+_PUBLIC_BYTES = 1 << 20
 
 
 class EncodingError(InputError):
@@ -40,7 +41,7 @@ class _Wire(io.RawIOBase):
         except OSError:
             raise InputError(CUT_OFF) from None
         if self.left is not None:
-            if size and not data:
+            if len(data) < size:  # The caller may not read again: `request.body` reads once.
                 raise InputError(CUT_OFF)
             self.left -= len(data)
         return data
@@ -53,7 +54,11 @@ class Body(io.RawIOBase):
         self.encoding = encoding
         self.declared = wire.left or 0
         self.stream: Any = gzip.GzipFile(fileobj=wire) if "gzip" in encoding else wire
-        self.limit = Limits.from_environment().max_bytes
+        limit = Limits.from_environment().max_bytes
+        self.limit = limit + _FRAMING_BYTES
+        self.too_big = (
+            f"The upload is over the limit of {limit:,} bytes (FIRSTFAULT_MAX_LOG_BYTES)."
+        )
         self.count = 0
 
     def readable(self) -> bool:
@@ -70,14 +75,12 @@ class Body(io.RawIOBase):
         if self.encoding not in ("", "identity", "gzip", "x-gzip"):
             raise EncodingError("The only Content-Encoding that Firstfault reads is gzip.")
         try:
-            data: bytes = self.stream.read(size)
+            data: bytes = self.stream.read(min(size, max(self.limit - self.count, 0) + 1))
         except (gzip.BadGzipFile, EOFError, zlib.error):
             raise InputError("The body is marked as gzip, but is not a whole gzip file.") from None
         self.count += len(data)
-        if max(self.count, self.declared) > self.limit + _FRAMING_BYTES:
-            raise LimitError(
-                f"The upload is over the limit of {self.limit:,} bytes (FIRSTFAULT_MAX_LOG_BYTES)."
-            )
+        if max(self.count, self.declared) > self.limit:
+            raise LimitError(self.too_big)
         return data
 
     def read_whole(self) -> bytes:
@@ -101,3 +104,11 @@ def stream_body(request: HttpRequest) -> None:
         return
     encoding = meta.get("HTTP_CONTENT_ENCODING", "").strip().lower()
     request._stream = Body(_Wire(meta["wsgi.input"], length), encoding)  # type: ignore[assignment]
+
+
+def limit_public_body(request: HttpRequest) -> None:
+    """Where no login is needed, many paused bodies must not add up to much memory."""
+    body = getattr(request, "_stream", None)
+    if isinstance(body, Body):
+        body.limit = _PUBLIC_BYTES
+        body.too_big = "A body that is sent to this address may be at most 1 MiB."

@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Callable
+from typing import Any
 
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
-from troubleshoot.body import stream_body
+from troubleshoot.body import limit_public_body, stream_body
 from troubleshoot.site.logs import describe
 from troubleshoot.site.problems import PROBLEM_TYPE, explain, is_for_programs, problem, refusal
 
@@ -57,6 +59,24 @@ class RequestMiddleware:
         if "Allow" in response:
             document["Allow"] = response["Allow"]
         return document
+
+    def process_view(
+        self, request: HttpRequest, view: Callable[..., Any], *arguments: Any
+    ) -> HttpResponse | None:
+        """Read a form before the CSRF check does, since a failure there would become a 500."""
+        public = getattr(view, "needs", "") == "nothing"
+        if public:
+            limit_public_body(request)
+        if request.method != "POST" or getattr(view, "csrf_exempt", False):
+            return None
+        try:
+            if public or not settings.PUBLIC_URL or request.user.is_authenticated:
+                request.POST  # noqa: B018
+        except Exception as error:
+            if response := answer_failure(request, error):
+                return response
+            raise
+        return None
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         return answer_failure(request, error)

@@ -121,7 +121,7 @@ def test_stalled_clients_do_not_starve_the_rest(site, port, stall, kind):
     for _ in range(140):
         stall(port, STALLS[kind].replace("TOKEN", site.tokens["good"]))
     assert_serves(site, port)
-    assert "Traceback" not in site.output
+    assert 'File "' not in site.output  # No traceback.
 
 
 def test_more_stalled_clients_than_gunicorn_takes_connections(site, stall):
@@ -169,3 +169,26 @@ def test_the_longest_silent_upload_makes_room_and_is_told(site, port, stall):
     oldest.settimeout(20)
     status, problem = answer_to(oldest)
     assert (status, "Send it again" in problem["detail"]) == (400, True)
+
+
+@pytest.mark.parametrize(
+    ("path", "kind", "part"),
+    [
+        ("/login", "application/x-www-form-urlencoded", f"csrfmiddlewaretoken={'a' * 32}&a=b"),
+        ("/login", "multipart/form-data; boundary=a", "--a"),
+        ("/api/v1/checks", "application/json", '{"text": "ls"}'),
+    ],
+    ids=["form", "multipart", "json"],
+)
+def test_a_body_that_is_cut_off_is_not_taken_for_whole(site, stall, path, kind, part):
+    client = stall(site.port, start_of(path, site.tokens["good"], kind, more=CSRF) + part)
+    client.shutdown(socket.SHUT_WR)
+    status, problem = answer_to(client)
+    assert (status, "cut off" in problem["detail"]) == (400, True)
+
+
+def test_a_stranger_can_send_only_a_small_body(site, port):
+    form = {"Content-Type": "application/x-www-form-urlencoded"}
+    for body in (PIECE * 10, repeat(PIECE, 10)):
+        status, problem = ask(port, "/login", body=body, **form)
+        assert (status, b"1 MiB" in problem) == (413, True)
