@@ -23,7 +23,9 @@ from troubleshoot.engine.ranking.candidates import Candidate, Decision, Tier
 from troubleshoot.engine.redaction.redact import redact_text
 
 _LONGEST_MESSAGE = 2000
-_LONGEST_TITLE = 140
+_LONGEST_TITLE, _SHORTEST_SENTENCE = 140, 40
+# A very long line is shown from just before its match, if the match is far into it.
+_FAR, _JUST_BEFORE = 400, 60
 
 _MODULE_AND_RANK = re.compile(r"^(?:[a-z_]\w*\.)+(?=[A-Z])| rank=\d+$")
 _REST_OF_JSON = re.compile(r"""", ?"\w+":.*|"(?: ?\})+$""")
@@ -97,15 +99,15 @@ def title_of(message: str) -> str:
     text = redact_text(_MODULE_AND_RANK.sub("", message[:1000]))
     if len(text) <= _LONGEST_TITLE:
         return text
-    sentence = text.rfind(". ", 40, _LONGEST_TITLE)
+    sentence = text.rfind(". ", _SHORTEST_SENTENCE, _LONGEST_TITLE)
     return text[: sentence + 1] if sentence > 0 else text[: _LONGEST_TITLE - 1].rstrip() + "…"
 
 
 def _evidence(event: Event) -> Evidence:
     start = 0 if event.is_wrapper else event.cause_at
     causes = [match.start for match in event.matches if match.entry.role == "cause"]
-    if causes and len(event.text) > _LONGEST_MESSAGE and causes[0] > start + 400:
-        start = event.text.rfind(" ", 0, causes[0] - 60) + 1  # Deep inside a very long line.
+    if causes and len(event.text) > _LONGEST_MESSAGE and causes[0] > start + _FAR:
+        start = event.text.rfind(" ", 0, causes[0] - _JUST_BEFORE) + 1
     lines, skipped = event.lines, 0
     while len(lines) > 1 and skipped + len(lines[0].text) < start:
         lines, skipped = lines[1:], skipped + len(lines[0].text) + 1

@@ -170,10 +170,8 @@ def _events(
         if current and severity is None and _belongs_to(current, line, own):
             current.lines.append(line)
         elif severity is not None or own:
-            current = Event(
-                file, [line], _severity_by_level(line) if severity is None else severity
-            )
-            current.traceback = tracebacks.get(line.order)
+            severity = _severity_by_level(line) if severity is None else severity
+            current = Event(file, [line], severity, tracebacks.get(line.order))
             events.append(current)
         else:
             goes_on = current and (line.indent > current.line.indent or markers.ADVICE.on(line))
@@ -229,11 +227,9 @@ def _is_repeat(first: Line, line: Line) -> bool:
 
 def _severity_below_error(line: Line, words: str, level: Level) -> Severity | None:
     if level is Level.INFO and opens_with_failure(words):
-        quotes = _has(markers.QUOTED_EXCEPTION, line, words) or _has(
-            markers.MODEL_FAILED, line, words
-        )
+        firm = any(_has(m, line, words) for m in (markers.QUOTED_EXCEPTION, markers.MODEL_FAILED))
         if not _has(markers.CONTINUES, line, words[:_FOR_CONTINUES_AT_INFO]):
-            return Severity.ERROR if quotes else Severity.PLAIN_WORDS
+            return Severity.ERROR if firm else Severity.PLAIN_WORDS
     if _has(markers.FAILED_REQUEST, line, words) or _has(markers.TIMED_OUT, line, words):
         return Severity.PLAIN_WORDS if level is Level.INFO else Severity.WARNING
     signs = (markers.ERROR_FORM, markers.FAILURE, markers.KILLED, markers.CRASHED, markers.EXITED)
@@ -245,18 +241,13 @@ def _severity_below_error(line: Line, words: str, level: Level) -> Severity | No
 def _unlevelled_severity(line: Line, words: str, current: Event | None) -> Severity | None:
     if any(_has(sign, line, words) for sign in (markers.KILLED, markers.CRASHED, markers.EXITED)):
         return Severity.ERROR
+    same_sentence = current and _continues_sentence(current.lines[-1], line)
     if _has(markers.ERROR_FORM, line, words) or _has(markers.QUOTED_EXCEPTION, line, words):
-        if (
-            current
-            and current.severity >= Severity.ERROR
-            and _continues_sentence(current.lines[-1], line)
-        ):
+        if current and current.severity >= Severity.ERROR and same_sentence:
             return None
         continues = _has(markers.CONTINUES, line, words[:_FOR_CONTINUES_UNLEVELLED])
         return Severity.WARNING if continues and not opens_with_failure(words) else Severity.ERROR
-    if current and (
-        current.severity >= Severity.PLAIN_WORDS or _continues_sentence(current.lines[-1], line)
-    ):
+    if same_sentence or (current and not current.is_warning):
         return None
     signs = (markers.FAILURE, markers.COMMON_FAILURE, markers.DEATH, *markers.SYMPTOMS)
     if " " in words and not _SETTING.match(words) and any(_has(s, line, words) for s in signs):
@@ -281,11 +272,8 @@ def _belongs_to(event: Event, line: Line, own: list[Match]) -> bool:
         return False
     if own and event.severity < Severity.ERROR:
         return _continues_sentence(event.lines[-1], line)
-    if (
-        len(event.lines) >= _MOST_LINES
-        or length > _MOST_CHARACTERS
-        or event.severity is Severity.MENTION
-    ):
+    is_full = len(event.lines) >= _MOST_LINES or length > _MOST_CHARACTERS
+    if is_full or event.severity is Severity.MENTION:
         return False
     above = event.lines[-1].text
     if own or above.endswith((":", ",", ";")) or markers.FAILURE.on(line):
@@ -293,10 +281,10 @@ def _belongs_to(event: Event, line: Line, own: list[Match]) -> bool:
     if line.after_blank or markers.READY.on(line):
         return False
     is_sentence = line.text.count(" ") > 1 or line.text[0].islower()
-    is_prose = (event.severity is Severity.EXCEPTION and is_sentence) or _continues_sentence(
-        event.lines[-1], line
-    )
-    return is_prose or line.indent > event.line.indent or line.number == event.line.number
+    if event.severity is Severity.EXCEPTION and is_sentence:
+        return True
+    is_part = line.indent > event.line.indent or line.number == event.line.number
+    return is_part or _continues_sentence(event.lines[-1], line)
 
 
 def _set_cause_and_symptom(event: Event) -> None:
@@ -304,11 +292,9 @@ def _set_cause_and_symptom(event: Event) -> None:
     breaks = (f"{' ' if line.text[0].islower() else chr(10)}{line.text}" for line in event.lines)
     event.cause_at = find_cause("".join(breaks)[1:])
     is_body = event.line.text.startswith(('"', "'"))
-    continues = is_body or (
-        event.severity is Severity.EXCEPTION and event.line.text[-1] not in ".}"
-    )
-    if event.cause_at > len(event.line.text) and not continues:
-        # What a wrapper introduces may be any output of the child that failed.
+    is_unfinished = event.severity is Severity.EXCEPTION and event.line.text[-1] not in ".}"
+    if event.cause_at > len(event.line.text) and not (is_body or is_unfinished):
+        # The lines below a wrapper are its cause only if they report a failure themselves.
         rest = event.text[event.cause_at :]
         signs = (markers.FAILURE, markers.COMMON_FAILURE, markers.ERROR_FORM)
         is_known = any(match.entry.role == "cause" for match in event.matches)

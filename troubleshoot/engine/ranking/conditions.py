@@ -139,10 +139,8 @@ def next_in_chain(it: Candidate, others: list[Candidate]) -> Proof:
 
 def heads_exception(it: Candidate, below: Candidate) -> Proof:
     start = below.event.first_line
-    adjacent = start.order == it.event.lines[-1].order + 1
-    return (
-        start is it.event.line or (adjacent and wrappers.is_heading(it.event.headline))
-    ) and below
+    heads = start.order == it.event.lines[-1].order + 1 and wrappers.is_heading(it.event.headline)
+    return (heads or start is it.event.line) and below
 
 
 def gives_no_reason(it: Candidate, below: Candidate) -> Proof:

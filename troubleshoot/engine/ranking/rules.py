@@ -131,7 +131,7 @@ RULES = {
     # The candidates are sorted by tier, then by time. The first is the cause, if its tier can be.
     "first": [
         Rule("first-in-chain", "root_cause", when.next_in_chain,
-             "It starts a chain: the exception at {line} was raised while handling it."),
+             "The exception at {line} was raised while handling this one."),
         Rule("after-survived-error", "root_cause", when.after_survived_error,
              "The program got past the error at {line}. Nothing shows that it got past this one."),
         Rule("earliest", "root_cause",
@@ -142,7 +142,7 @@ RULES = {
         Rule("firmest", "root_cause", when.ahead_of(lambda _, c: c.tier.can_be_cause),
              "No message is a firmer sign of the cause. The next best is at {line}."),
         Rule("rest-is-fallout", "root_cause", when.ahead_of(lambda _, c: c.tier.is_failure),
-             "It says what went wrong. The other failures, such as at {line}, are only fallout."),
+             "No other failure can be the cause. The one at {line} is only fallout."),
         Rule("only-failure", "root_cause", lambda it, _: True,
              "No other message in the log counts as a failure."),
     ],

@@ -70,10 +70,6 @@ class Timeline:
         likely = (line for line in self._messages if line.level <= Level.INFO)
         return Lines(line for line in likely if markers.SERVED.on(line) or markers.ALIVE.on(line))
 
-    @cached_property
-    def _served(self) -> set[int]:
-        return {line.order for line in self._work if markers.SERVED.on(line)}
-
     @property
     def worked(self) -> bool:
         return bool(self.ready or self._work)
@@ -114,7 +110,7 @@ class Timeline:
         points = 0
         for each in self._work.after(line.order):
             if each.origin == line.origin:
-                points += per_request if each.order in self._served else 1
+                points += per_request if markers.SERVED.on(each) else 1
             if points >= thresholds.WORK_POINTS:
                 return each
         return None
