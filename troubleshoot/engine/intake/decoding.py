@@ -1,19 +1,16 @@
-"""Bytes in any usual encoding to UTF-8, keeping every newline."""
+"""A file's bytes as a stream of UTF-8, keeping every newline."""
 
 import codecs
 import re
 from collections.abc import Iterator
 from itertools import chain
 
+from knowledgebase.charsets import encoding_of
 from troubleshoot.engine.model.sources import InputError
 
-_SNIFF = 4096
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_SAMPLE = 4096
+_HOLE = re.compile(rb"(?:\0{4})*+")  # Log rotation leaves NULs at the start of a file.
+_INSIDE_CHARACTER = bytes(range(0x80, 0xC0))
 _MAGIC = {
     b"\x89PNG": "a PNG image",
     b"\xff\xd8\xff": "a JPEG image",
@@ -25,9 +22,9 @@ _MAGIC = {
     b"7z\xbc\xaf": "a 7z archive",
     b"LPKSHHRH": "a journal file (export it with journalctl)",
 }
-# A run of NULs counts once: log rotation and power cuts leave long ones in real logs.
-_CONTROLS = re.compile(rb"\x00+|[\x01-\x06\x0e-\x1a\x1c-\x1f\x7f]")
-_STRAY_BYTES = re.compile("[\udc80-\udcff]")
+_CONTROLS = re.compile(r"[\x01-\x06\x0e-\x1a\x1c-\x1f\x7f]")
+# A line of /proc/PID/cmdline or environ: serve\0--port\08000\0
+_ARGUMENTS = re.compile(r"\0(?:-[-\w]|/\w|[A-Z_]+=|[a-z]{2,5}[_-]\w{16})|[^\0]{2}\0$")
 
 
 class BinaryError(InputError):
@@ -36,70 +33,35 @@ class BinaryError(InputError):
 
 def to_utf8(name: str, pieces: Iterator[bytes]) -> Iterator[bytes]:
     """Check the start of a file at once, and return its text as UTF-8 without NULs."""
-    head, hole = b"", 0
+    head, is_empty = b"", True
     for piece in pieces:
-        if not head:
-            hole += len(piece) - len(piece := piece.lstrip(b"\0"))
-        head += piece
-        if len(head) >= _SNIFF:
+        head, is_empty = _HOLE.sub(b"", head + piece, 1), False
+        if len(head) > _SAMPLE + 16:
             break
-    if hole and not head:
-        raise BinaryError(f"{name} is a binary file, not a text log: it holds only NUL bytes.")
-    if hole <= 2:  # Not a hole, but the start of big-endian text.
-        head = b"\0" * hole + head
-    if encoding := _wide_encoding(head[:_SNIFF]):
-        return _transcode(chain([head], pieces), encoding)
-    _refuse_binary(name, head[:_SNIFF])
-    return _mend(chain([head.removeprefix(codecs.BOM_UTF8)], pieces))
-
-
-def _wide_encoding(head: bytes) -> str | None:
-    for bom, encoding in _BOMS:
-        if head.startswith(bom):
-            return encoding
-    even, odd = head[0::2], head[1::2]
-    for zeros, text, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        mostly_ascii = len(zeros) > 3 and zeros.count(0) > len(zeros) * 0.6
-        if mostly_ascii and text.count(0) < len(text) * 0.05 and not _is_binary(text):
-            return encoding
-    return None
-
-
-def _is_binary(head: bytes) -> bool:
-    controls = len(_CONTROLS.findall(head))
-    return controls > 2 and controls > len(head.replace(b"\0\0", b"")) * 0.05
-
-
-def _refuse_binary(name: str, head: bytes) -> None:
+    end = _SAMPLE
+    while end < min(len(head), _SAMPLE + 16) and head[end] in _INSIDE_CHARACTER:
+        end += 4
+    sample = head[:end].lstrip(_INSIDE_CHARACTER)  # `tail -c` may start inside a character too.
+    encoding = encoding_of(sample) if head or is_empty else None
     kind = next((kind for magic, kind in _MAGIC.items() if head.startswith(magic)), None)
-    if kind or _is_binary(head):
+    if kind or not encoding or _is_binary(sample.decode(encoding, "replace")):
         raise BinaryError(
             f"{name} is a binary file{f', {kind}' if kind else ''}, not a text log. "
             "Send text, plain or in gzip, zstd, zip or tar."
         )
+    texts = codecs.iterdecode(chain([head], pieces), encoding, errors="replace")
+    return (_without_nuls(text).encode() for text in texts)
 
 
-def _transcode(pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
-    for text in codecs.iterdecode(pieces, encoding, errors="replace"):
-        yield text.replace("\0", "").encode()
+def _is_binary(sample: str) -> bool:
+    controls = len(_CONTROLS.findall(sample))
+    return controls > 2 and controls > len(sample.replace("\0", "")) * 0.05
 
 
-def _mend(pieces: Iterator[bytes]) -> Iterator[bytes]:
-    """Pass UTF-8 through, and read each byte that is not UTF-8 as Latin-1."""
-    rest = b""
-    for piece in pieces:
-        data = rest + piece.replace(b"\0", b"")
-        rest = b""
-        if not data.isascii():
-            try:
-                used = codecs.utf_8_decode(data, "strict", False)[1]
-                data, rest = data[:used], data[used:]
-            except UnicodeDecodeError:
-                text, used = codecs.utf_8_decode(data, "surrogateescape", False)
-                data, rest = _STRAY_BYTES.sub(_latin1, text).encode(), data[used:]
-        yield data
-    yield rest.decode("latin-1").encode()
-
-
-def _latin1(stray: re.Match[str]) -> str:
-    return chr(ord(stray[0]) - 0xDC00)
+def _without_nuls(text: str) -> str:
+    """NULs between a process's arguments become spaces, so that redaction sees separate words."""
+    if "\0" not in text:
+        return text
+    lines = text.split("\n")
+    spaced = (re.sub("\0+", " " if _ARGUMENTS.search(line) else "", line) for line in lines)
+    return "\n".join(spaced)

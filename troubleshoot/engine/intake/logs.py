@@ -91,7 +91,7 @@ class _Intake:
                 raise self.limits.too_large()
 
     def _redacted(self, pieces: Iterator[bytes], log: LogFile) -> Iterator[bytes]:
-        redactor = Redactor(self.block)
+        redactor = Redactor(self.block, self.limits.keep_prompts)
         for chunk in redactor.chunks(pieces):
             self.has_text = self.has_text or not chunk.isspace()
             log.redactions = redactor.count

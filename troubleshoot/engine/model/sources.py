@@ -38,16 +38,18 @@ class LogFile:
 
 @dataclass(frozen=True)
 class Limits:
-    """The most that one incident may hold, after decompression."""
+    """How much of the input is taken: its size after decompression, and customers' prompts."""
 
     max_bytes: int = 1 << 30
     max_files: int = 200
+    keep_prompts: bool = False
 
     @classmethod
     def from_environment(cls) -> Self:
         return cls(
             _count("FIRSTFAULT_MAX_LOG_BYTES", cls.max_bytes),
             _count("FIRSTFAULT_MAX_FILES", cls.max_files),
+            _switch("FIRSTFAULT_KEEP_PROMPTS"),
         )
 
     def too_large(self) -> LimitError:
@@ -68,3 +70,10 @@ def _count(name: str, default: int) -> int:
     if not (text.isascii() and text.isdigit() and int(text) > 0):
         raise InputError(f"{name} must be a whole number above 0, not {text!r}.")
     return int(text)
+
+
+def _switch(name: str) -> bool:
+    text = os.environ.get(name, "").strip().lower() or "false"
+    if text not in ("true", "false"):
+        raise InputError(f"{name} must be true or false, not {text!r}.")
+    return text == "true"

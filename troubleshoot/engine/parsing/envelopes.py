@@ -127,6 +127,14 @@ def _grammar() -> tuple[re.Pattern[str], dict[int, tuple[Layer, list[tuple[str, 
     return re.compile("|".join(parts)), layers
 
 
+@cache
+def transport_prefix() -> str:
+    """Return a pattern, without groups, for the envelopes that stand before each line alike."""
+    rows = (pattern for _, layer, pattern in ENVELOPES if layer is not Layer.RECORD)
+    any_row = re.sub(r"\(\?P<\w+>", "(?:", "|".join(rows))
+    return rf"(?m:^(?:std(?:out|err) F |(?!{_PLAIN.pattern})(?:{any_row})){{1,{_MOST_LAYERS}}})"
+
+
 class Peeler:
     """Takes the envelopes off lines, and notes what they say about each."""
 

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, reduce
 from itertools import accumulate, chain, pairwise
 
-from troubleshoot.engine.model.lines import Line, Span
+from troubleshoot.engine.model.lines import Span
 from troubleshoot.engine.parsing import colours, terminal_wraps
-from troubleshoot.engine.parsing.envelopes import Peeler
+from troubleshoot.engine.parsing.envelopes import transport_prefix
 
 BAR = r"(?:\||\xe2\x94\x82)"
 _STREAM = r', ?"stream": ?"std(?:out|err)"[^\n]{0,400}'
@@ -37,18 +37,6 @@ def _partial_seams(text: bytes) -> Iterator[Span]:
     return (partial.span(1) for partial in re.finditer(_PARTIAL, text))
 
 
-def _prefixes(text: bytes) -> Iterator[Span]:
-    at, peel = 0, Peeler().peel
-    for raw in text.split(b"\n"):
-        line = Line(0, 0, raw[: terminal_wraps.WIDEST].decode("latin-1"))
-        size = len(line.text)
-        peel(line)
-        size -= len(re.sub("^std(?:out|err) F ", "", line.text))
-        if size and (line.repeating or not line.header):
-            yield at, at + size
-        at += len(raw) + 1
-
-
 def readings(text: bytes) -> Iterator["Joined"]:
     """Yield the text without its markup, if it has any, once for each way to join its cells."""
     plain = Joined(text).without_markup()
@@ -72,7 +60,7 @@ class Joined:
 
     def without_prefixes(self) -> "Joined":
         """Cut out the envelopes that stand before each line, and keep the line breaks."""
-        return self.without(_RECORD_END).without(_RECORD_START)._without_each(_prefixes)
+        return self.without(_RECORD_END).without(_RECORD_START).without(transport_prefix())
 
     def without_wraps(self) -> "Joined":
         return self._without_each(terminal_wraps.line_breaks)

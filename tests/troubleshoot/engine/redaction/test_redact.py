@@ -123,7 +123,8 @@ def test_settings(setting, wrap):
 
 @pytest.mark.parametrize("value", ["hunter2", "1234", "p@ss,w0rd!", "'two words'"])
 def test_a_password_of_any_form(value):
-    assert redact_text(f"password={value} next").replace("'", "") == "password=[REDACTED] next"
+    masked = redact_text(f"with password={value} next")
+    assert masked.replace("'", "") == "with password=[REDACTED] next"
 
 
 def test_letters_that_are_no_word_are_a_secret_even_in_a_sentence():

@@ -1,0 +1,15 @@
+"""The encoding of a log or an entry file."""
+
+from charset_normalizer import from_bytes
+
+_USUAL = ["utf_8", "utf_16", "utf_32", "latin_1"]
+# Offered for every file, these are chosen for some UTF-8 logs that are dense with colour codes.
+_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be", "utf_32_le", "utf_32_be"]
+
+
+def encoding_of(sample: bytes) -> str | None:
+    """Return the name of a codec, or None for bytes that are text in no encoding."""
+    offered = _WIDE if sample.count(0) > len(sample) / 3 else _USUAL
+    matches = from_bytes(sample, threshold=100, cp_isolation=offered, preemptive_behaviour=False)
+    best = max(matches, key=lambda match: match.encoding != "latin_1", default=None)
+    return best and ("utf_8_sig" if best.encoding == "utf_8" else best.encoding)

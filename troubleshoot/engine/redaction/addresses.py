@@ -1,0 +1,79 @@
+"""Secrets in addresses: a password before the host, a signature in the query, a webhook's path."""
+
+from troubleshoot.engine.redaction.names import Holds, is_secret
+from troubleshoot.engine.redaction.rule import LONGEST, Rule, Secret, pattern
+
+_REACH = 400
+_CHARACTER = r"""(?:[^\s"':@]|:(?!\\?/\\?/)|["'](?=\w))"""
+_USER = r"""[^\s/:"'\[]{0,200}"""
+# Up to the last @ before the path, or else to the first @ after a slash.
+_IN_WEB_ADDRESS = (
+    rf"""{_USER}:(?!\d{{1,5}}\\?[/?#,;)])((?:(?!/){_CHARACTER}*+@)*(?!/)[^\s/"'@]+|{_CHARACTER}+)@"""
+    r"""(?!sha256)|([^\s/:@"']{20,})@"""
+)
+# A database's or broker's address has no @ in its path.
+_SERVICE = r"(?:postgres|mysql|mariadb|mssql|redis|valkey|amqp|mongodb|nats|smtp|ldap)[\w+]{0,20}$"
+_IN_SERVICE_ADDRESS = rf"""{_USER}:((?:(?![?&]\w+=){_CHARACTER}|@)+)@"""
+
+
+def _password(text: bytes, at: int) -> list[Secret]:
+    window = max(0, at - _REACH)
+    colon = max(text.rfind(b"://", window, at), text.rfind(b":\\/\\/", window, at))
+    if colon < 0:
+        return []
+    start = colon + (3 if text.startswith(b"://", colon) else 5)
+    is_service = pattern(_SERVICE).search(text, max(0, colon - 30), colon)
+    source = _IN_SERVICE_ADDRESS if is_service else _IN_WEB_ADDRESS
+    return _masked_group(source, text, start, start + _REACH)
+
+
+def _without_scheme(text: bytes, at: int) -> list[Secret]:
+    """https_proxy=bob:x@proxy      bob:x@tcp(db:3306)/name"""
+    at_sign = text.rfind(b"@", 0, at)
+    word = pattern(r"""[^\s"'=]*""").match(text[max(0, at_sign - _REACH) : at_sign][::-1])
+    assert word  # It may be empty.
+    if b"//:" in word[0]:
+        return []
+    return _masked_group(_IN_WEB_ADDRESS, text, at_sign - word.end(), at + _REACH)
+
+
+def _masked_group(source: str, text: bytes, start: int, end: int) -> list[Secret]:
+    match = pattern(source).match(text, start, end)
+    if not match or not match.lastindex or not is_secret(match[match.lastindex], Holds.PASSWORD):
+        return []
+    return [[match.span(match.lastindex)]]
+
+
+_IN_QUERY = "signature sig x-amz-credential x-goog-credential policy key auth jwt"
+_SHORTEST_IN_QUERY = 8
+
+
+def _in_query(text: bytes, at: int) -> list[Secret]:
+    start = at - _SHORTEST_IN_QUERY
+    name = r"(?:(?:[?&;]|\\u0026|(?<![\w-])(?=[xX]-|Signature=))[\w-]+)=$"
+    if not pattern(name).search(text, max(0, start - 32), start):
+        return []
+    return _masked_group(r"([\w%+/~=.-]+)", text, start, start + LONGEST)
+
+
+def _webhook(text: bytes, at: int) -> list[Secret]:
+    return _masked_group(r"\\?/[a-z]+\\?/([\w/\\-]{9,400}\w)(?<!\\n)", text, at, at + 500)
+
+
+RULES = (
+    Rule(("://", ":\\/\\/"), r"(?:[^\s/]{1,300}|[^\s/:]{0,60}:[^\s@]{1,100})@", _password),
+    Rule(
+        ("proxy", "dsn", "_url", "_uri"),
+        r"""[\\"' :=]{1,8}[\w.%\\-]{1,60}:[^\s/@][^\s@]{0,100}@""",
+        _without_scheme,
+        True,
+    ),
+    Rule(("@tcp(",), "", _without_scheme),
+    Rule(
+        tuple(f"{name}=" for name in _IN_QUERY.split()),
+        rf"[\w%+/~-]{{{_SHORTEST_IN_QUERY}}}",
+        _in_query,
+        True,
+    ),
+    Rule(("hooks.slack.com",), "", _webhook),
+)

@@ -1,0 +1,118 @@
+"""What a name says about its value, and whether a value can be a secret of that kind."""
+
+import re
+from enum import IntEnum
+from functools import lru_cache
+
+from troubleshoot.engine.redaction.rule import pattern
+
+
+class Holds(IntEnum):
+    NOTHING = 0
+    HINT = 1  # It may be a secret, so only a value that looks random is one: SALT_KEY.
+    TOKEN = 2  # One word that is no count or plain word: token, auth.
+    KEY = 3  # One word: api_key, HF_TOKEN.
+    PASSWORD = 4  # Any text, spaces included.
+    COOKIES = 5
+
+
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_LAST_WORD = re.compile(
+    r"(.*?)(password|passwd|passphrase|pwd|pass|secret|token|key|credential|cookie"
+    r"|authorization|auth|(?<![a-z])pat|dockerconfigjson|dockercfg)s?"
+)
+# In this field a token is more often a piece of text, and a key a tensor's or a cache's.
+_TEXT_TOKENS = re.compile(
+    r"[be]os|pad|unk|sep|cls|mask|stop|start|end|eo[tdmi]|special|image|video|audio|vision|next"
+    r"|last|first|new|per|output|input|draft|added|decoded|max|min|num|full|swa|sampled|from"
+    r"|cached|inter|call|think|prefix|suffix|bonus|placeholder|cancellation"
+)
+_SECRET_KEYS = re.compile(
+    r"api|access|secret|private|account|ngc|nim|licen[sc]e|auth|signing|encryption|master|client"
+    r"|subscription|openai|anthropic|wandb|admin|app|hmac|ssh|storage|hf|jwt"
+)
+_OTHER_KEYS = re.compile(r"cache|hash|sort|routing|extra|public|primary|idempotency|store|meta")
+# A pass is also a compiler's, and a secret is also the name of a Kubernetes object.
+_ACCOUNTS = re.compile(r"db|redis|mysql|pg|smtp|mail|user|admin|root|proxy|registry|auth|require")
+_OBJECTS = re.compile(r"pull|existing|tls|from|sealed|external")
+# A last word that makes the name one of something about the secret: HF_TOKEN_PATH.
+_ABOUT = re.compile(
+    r"(?:id|name|path|file|dir|url|uri|type|env|var|ref|header|len|length|size|count|mode|hash)s?"
+)
+
+
+@lru_cache(maxsize=4096)
+def holds(name: str) -> Holds:
+    """Tell what a variable, flag, field or header of this name holds."""
+    words = [word.lower() for word in _WORDS.findall(name)]
+    if not words or _ABOUT.fullmatch(words[-1]):
+        return Holds.NOTHING
+    for end in range(len(words), max(0, len(words) - 3), -1):
+        if last := _LAST_WORD.fullmatch(words[end - 1]):
+            before = last[1] or (words[end - 2] if end > 1 else "")
+            kind = _by_last_word(last[2], before, name.isupper())
+            plural = words[end - 1] in ("tokens", "secrets")
+            return kind if end == len(words) and not plural else min(kind, Holds.HINT)
+    return Holds.NOTHING
+
+
+def _by_last_word(word: str, before: str, is_variable: bool) -> Holds:
+    match word:
+        case "token" if _TEXT_TOKENS.fullmatch(before):
+            return Holds.NOTHING
+        case "token":
+            return Holds.KEY if before or is_variable else Holds.TOKEN
+        case "key" if _OTHER_KEYS.fullmatch(before):
+            return Holds.NOTHING
+        case "key":
+            return Holds.KEY if _SECRET_KEYS.fullmatch(before) else Holds.HINT
+        case "pass" if before in ("by", "com"):
+            return Holds.NOTHING
+        case "pass":
+            is_account = _ACCOUNTS.fullmatch(before) or (before and is_variable)
+            return Holds.PASSWORD if is_account else Holds.HINT
+        case "secret" if _OBJECTS.fullmatch(before):
+            return Holds.HINT
+        case "auth" | "pat":
+            return Holds.KEY if is_variable and before else Holds.TOKEN
+        case "authorization" | "credential":
+            return Holds.TOKEN
+        case "cookie":
+            return Holds.COOKIES
+    return Holds.PASSWORD
+
+
+# None, "***", <your key>, $KEY, ${KEY}, {{ key }}, {key!r}, $(cat file), the next flag, a border.
+_PLACEHOLDER = re.compile(
+    rb"(?i:none|null|nil|true|false|required|optional|undefined|redacted)\.?$|\*+$|\.{3}$|<.*>$"
+    rb"|<[a-z]+$|\$(?:[A-Z_]+\d?|[a-z_]+|\d)$|\$[{(]|\{\{|\{[a-z_.]+(?:!r)?\}?$|%s$|--[a-z]"
+    rb"|[=\[{(]+$|[|>][-+0-9]{0,2}$|\xe2\x94|\[REDACTED"
+)
+_PLAIN = re.compile(rb"[a-z_.]{1,15}|[A-Z][a-z]{1,14}\.?|(?:[A-Z][a-z]{2,}){2,4}|[\d.]{1,12}")
+_NO_KEY = re.compile(rb"[\d.]{1,5}(?:ms|s)?$|[<\[{(=]|(?:~|\.{1,2})?(?:/[a-z_.-]+){2}")
+_RANDOM = (
+    r"(?:^|[\W_])(?=[A-Za-z]*\d+[A-Za-z]+\d|\d*[A-Za-z]+\d+[A-Za-z]"
+    r"|(?:[a-z]*[A-Z]{2,}[a-z]){2})[A-Za-z0-9]{12}|^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-"
+)
+
+
+def is_secret(value: bytes, kind: Holds) -> bool:
+    """Tell a secret from what else stands in its place: a placeholder, a count, a word."""
+    if not value or _PLACEHOLDER.match(value):
+        return False
+    if kind >= Holds.PASSWORD:
+        return True
+    if kind == Holds.HINT:
+        return looks_random(value)
+    if kind == Holds.TOKEN and (len(value) < 8 or b" " in value or _PLAIN.fullmatch(value)):
+        return False
+    return not _NO_KEY.match(value)
+
+
+def looks_random(value: bytes) -> bool:
+    """Is this one word with a stretch that a machine made up? A path or an image's name is not."""
+    return bool(
+        pattern(r"\w[\w+/=,.!@#$%^&*-]{11,}").fullmatch(value)
+        and pattern(_RANDOM).search(value, 0, 128)
+        and not pattern(r"\.[a-z]+/|/[a-z_-]{3,}/").search(value, 0, 128)
+    )

@@ -1,0 +1,196 @@
+"""Finding the secrets in a text, also where a seam splits one."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+
+from troubleshoot.engine.matching.cache import digest_of_code
+from troubleshoot.engine.matching.scanner import Scanner, Trigger, not_after
+from troubleshoot.engine.model.lines import Span
+from troubleshoot.engine.parsing import colours
+from troubleshoot.engine.redaction import (
+    addresses,
+    commands,
+    manifests,
+    named_values,
+    prompts,
+    seams,
+    tokens,
+)
+from troubleshoot.engine.redaction.rule import LONGEST, Rule, Secret, pattern
+
+_RULES = (*named_values.RULES, *tokens.RULES, *addresses.RULES, *commands.RULES)
+_MARKUP, _WRAP, _ANY_MARKUP, _MANIFEST, _PROMPT = range(len(_RULES), len(_RULES) + 5)
+_CONTEXT_LINES = 6
+
+_MARKUP_NEAR = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f|\xe2]|\[[0-9;?]{0,24}[mKAhl]")
+# A line break, unless the next line has a log level and so starts a record of its own.
+_MAY_GO_ON = rb"\r?\n(?!.{0,100}?(?:INFO|WARNING|ERROR|DEBUG)(?::  | +\d\d-\d\d ))"
+_ENDS_LINE = re.compile(rb'(?: ?|\\n", ?"stream.*)' + _MAY_GO_ON)
+_RUNS_TO_LINE_END = re.compile(
+    rb"""(?:["'][^"'\n]{0,200}+|.?[ =:]*+[^ \n]{0,400}+ ?|.{0,300}\\)\r?\n"""
+    rb'|.{0,300}n", ?"stream"'
+)
+_NAME_LENGTH = 48  # A line that starts so shortly before a hit may start inside a secret's name.
+# A line that ends with a name or a command whose value is still to come, or a name below a value.
+_LEFT_OPEN = (
+    rf"""(?i:\(|bearer|{"|".join(named_values.ENDINGS)})[\\"', :{{]{{0,5}}\r?\n| \\{{1,2}}\r?\n"""
+    r"""|alue[\\"']{0,2} ?[:{]"""
+)
+
+
+@dataclass
+class Found:
+    secrets: list[Secret] = field(default_factory=list)
+    has_prompts: bool = False
+    has_manifest: bool = False
+    # Where a colour code, a table's border or a partial line, or a line break, may split a secret.
+    markup: list[int] = field(default_factory=list)
+    wraps: list[int] = field(default_factory=list)
+
+
+def find(data: bytes) -> Found:
+    """Return the secrets in order and without overlaps, and whether prompts need a search."""
+    found = _find_across_wraps(data)
+    for start, end in _regions(data, found.markup):
+        for joined in seams.readings(data[start:end]):
+            inner = _find_across_wraps(joined.text)
+            found.secrets += _moved(map(joined.original, inner.secrets), start)
+            found.has_manifest |= inner.has_manifest
+    if found.has_manifest:
+        given = seams.Joined(data)
+        bare = given.without_markup().without_prefixes()
+        for text in (given, bare) if bare.cuts else (given,):
+            found.secrets += map(text.original, manifests.find(text.text))
+    found.secrets = _merged(found.secrets)
+    return found
+
+
+def _find_across_wraps(data: bytes) -> Found:
+    found = _find_whole(data)
+    for start, end in _regions(data, found.wraps):
+        found.secrets += _moved(_find_wrapped(seams.Joined(data[start:end])), start)
+    return found
+
+
+def _find_wrapped(given: seams.Joined) -> Iterator[Secret]:
+    """Yield the secrets that go on below: at once, or behind the next line's prefix."""
+    bare = given.without_markup().without_prefixes()
+    if bare.cuts and pattern(_LEFT_OPEN).search(bare.text):
+        yield from map(bare.original, _find_whole(bare.text).secrets)
+    for text in (given, bare) if bare.cuts else (given,):
+        yield from map(text.original, tokens.wrapped(text.text))
+        if (joined := text.without_wraps()) is not text:
+            joined = joined.without_markup()
+            yield from map(joined.original, _find_whole(joined.text).secrets)
+
+
+def _find_whole(data: bytes) -> Found:
+    """Return the secrets that no seam splits, and the places where one may."""
+    found = Found()
+    hits = _scanner().hits(data)
+    tags = {tag for _, tag in hits}
+    found.has_prompts, found.has_manifest = _PROMPT in tags, _MANIFEST in tags
+    has_markup = _ANY_MARKUP in tags
+    start = end = -1  # The latest secret. A trigger inside it adds nothing.
+    for at, tag in hits:
+        if tag >= _MARKUP:
+            if tag <= _WRAP:
+                (found.markup if tag == _MARKUP else found.wraps).append(at)
+        elif start <= at <= end:
+            continue
+        elif secrets := _RULES[tag].find(data, at):
+            found.secrets += secrets
+            start, end = secrets[0][0]
+            last = secrets[-1][-1][1]
+            if has_markup and _MARKUP_NEAR.search(data, at - 24, min(last, at + 400) + 200):
+                found.markup.append(at)
+            if _ENDS_LINE.match(data, last):
+                found.wraps.append(at)
+        else:
+            if has_markup and _MARKUP_NEAR.search(data, at - 24, at + 200):
+                found.markup.append(at)
+            if _RUNS_TO_LINE_END.match(data, at - 1) or b"\n" in data[at - _NAME_LENGTH : at]:
+                found.wraps.append(at)
+    return found
+
+
+def _moved(found: Iterable[Secret], by: int) -> list[Secret]:
+    return [[(start + by, end + by) for start, end in secret] for secret in found]
+
+
+def _regions(data: bytes, offsets: list[int]) -> Iterator[Span]:
+    """Yield the stretches of a few lines around the offsets, joined where they touch."""
+    start = end = sure = 0
+    for at in offsets:
+        if at < sure:
+            continue
+        before = after = at
+        for _ in range(_CONTEXT_LINES):
+            before = max(-1, at - LONGEST, data.rfind(b"\n", max(0, at - LONGEST), max(0, before)))
+            newline = data.find(b"\n", after + 1, at + 2 * LONGEST)
+            after = newline if newline >= 0 else min(len(data), at + 2 * LONGEST)
+        sure = at + (after - at) // 2
+        if before > end or not end:
+            if end:
+                yield start, end
+            start = before + 1
+        end = after
+    if end:
+        yield start, end
+
+
+def _merged(found: list[Secret]) -> list[Secret]:
+    """Make one secret of those that overlap, as when two rules find the same token."""
+    merged: list[Secret] = []
+    end = -1
+    for secret in sorted(filter(None, found)):
+        if secret[0][0] < end:
+            merged[-1] += secret
+        else:
+            merged.append(secret)
+        end = max(end, secret[-1][1])
+    return merged
+
+
+def _triggers() -> Iterator[Trigger]:
+    for expressions, tag, is_flag in (
+        (seams.TRIGGERS, _MARKUP, False),
+        ((_MARKUP_NEAR.pattern.decode(),), _ANY_MARKUP, True),
+        (manifests.TRIGGERS, _MANIFEST, True),
+        (prompts.TRIGGERS, _PROMPT, True),
+    ):
+        for expression in expressions:
+            yield Trigger(expression.encode(), tag, caseless=tag == _MANIFEST, once=is_flag)
+    forms = (
+        Trigger(expression.encode(), tag if kind is None else kind, rule.caseless)
+        for tag, rule in enumerate(_RULES)
+        for word in rule.words
+        for expression, kind in _forms(word, rule)
+    )
+    yield from dict.fromkeys(forms)
+
+
+def _forms(word: str, rule: Rule) -> Iterator[tuple[str, int | None]]:
+    """Yield a rule's word whole, and with a seam in it or before what should follow it."""
+    routine = "_per_token"  # TGI logs it with every request.
+    whole = re.escape(word)
+    if routine.endswith(word):
+        whole = not_after(routine.removesuffix(word)) + whole
+    yield whole + rule.then, None
+    is_name = rule.find not in (each.find for each in (*tokens.RULES, *addresses.RULES))
+    rest = r"""[\\"' :=]{0,5}""" if is_name else r"""[\w:.%+/\\"-]{0,30}"""
+    yield rf"{whole}{rest}\r?\n", _WRAP
+    yield whole + rest + colours.RUN, _MARKUP
+    yield rf"{whole}{rest} +{seams.BAR}(?: {seams.BAR})?\r?\n", _MARKUP
+    for cut in range(1, len(word)):
+        start, end = re.escape(word[:cut]), re.escape(word[cut:])
+        yield rf"{start}\r?\n{end}", _WRAP
+        if re.search(r"[^\w-]", word[cut - 1 : cut + 1]):
+            yield start + colours.RUN + end, _MARKUP
+
+
+@cache
+def _scanner() -> Scanner:
+    return Scanner("secrets", digest_of_code("matching", "parsing", "redaction"), _triggers)
