@@ -23,7 +23,8 @@ CODE = "|".join(
     )
 )
 CONTROL = f"[{''.join(_CONTROLS)}]"
-RUN = f"(?:(?:{'|'.join(map(re.escape, _ESCAPES))}){_BODY}){{1,6}}"
+START = f"(?:{'|'.join(map(re.escape, _ESCAPES))})"
+RUN = f"(?:{START}{_BODY}){{1,6}}"
 # Where Hyperscan finds a code that may split a word. Most logs have theirs between words.
 TRIGGERS = (
     rf"(?:[A-Za-ln-z_-]|[^0-9\[]m){RUN}[\w-]",  # Not after the end of another code.

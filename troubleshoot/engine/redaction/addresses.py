@@ -4,15 +4,15 @@ from troubleshoot.engine.redaction.names import Holds, is_secret
 from troubleshoot.engine.redaction.rule import LONGEST, Rule, Secret, pattern
 
 _REACH = 400
-_CHARACTER = r"""(?:[^\s"':@]|:(?!\\?/\\?/)|["'](?=\w))"""
+_CHARACTER = r"""(?:[^\s"':@/?&]++|[/?&]|:(?!\\?/\\?/)|["'](?=\w))"""
 _USER = r"""[^\s/:"'\[]{0,200}"""
 # Up to the last @ before the path, or else to the first @ after a slash.
 _IN_WEB_ADDRESS = (
-    rf"""{_USER}:(?!\d{{1,5}}\\?[/?#,;)])((?:(?!/){_CHARACTER}*+@)*(?!/)[^\s/"'@]+|{_CHARACTER}+)@"""
+    rf"""{_USER}:(?!\d{{1,5}}\\?[/?#,;)])([^\s/"']+|{_CHARACTER}++)@"""
     r"""(?!sha256)|([^\s/:@"']{20,})@"""
 )
 # A database's or broker's address has no @ in its path.
-_SERVICE = r"(?:postgres|mysql|mariadb|mssql|redis|valkey|amqp|mongodb|nats|smtp|ldap)[\w+]{0,20}$"
+_SERVICES = tuple(b"postgres postgresql mysql mssql redis rediss amqp amqps mongodb nats".split())
 _IN_SERVICE_ADDRESS = rf"""{_USER}:((?:(?![?&]\w+=){_CHARACTER}|@)+)@"""
 
 
@@ -22,7 +22,8 @@ def _password(text: bytes, at: int) -> list[Secret]:
     if colon < 0:
         return []
     start = colon + (3 if text.startswith(b"://", colon) else 5)
-    is_service = pattern(_SERVICE).search(text, max(0, colon - 30), colon)
+    scheme = text[max(0, colon - 24) : colon].rpartition(b"+")
+    is_service = (scheme[0] or scheme[2]).endswith(_SERVICES)
     source = _IN_SERVICE_ADDRESS if is_service else _IN_WEB_ADDRESS
     return _masked_group(source, text, start, start + _REACH)
 
@@ -44,7 +45,7 @@ def _masked_group(source: str, text: bytes, start: int, end: int) -> list[Secret
     return [[match.span(match.lastindex)]]
 
 
-_IN_QUERY = "signature sig x-amz-credential x-goog-credential policy key auth jwt"
+_IN_QUERY = "signature sig x-amz-credential x-goog-credential policy jwt ?key &key u0026key"
 _SHORTEST_IN_QUERY = 8
 
 

@@ -73,7 +73,7 @@ def _below_name(text: bytes, colon: re.Match[bytes]) -> Secret:
         return [line.span("text") for line in lines if line["text"] != b"[REDACTED]"]
     spans: Secret = []
     for line in lines:
-        word = pattern(rf"""(?:- )?{QUOTE}?([^\s"'\\]*[^\s"'\\:]){QUOTE}?""")
+        word = pattern(rf"""(?:- )?{QUOTE}?([^\s"'\\(\[]*[^\s"'\\(\[:]){QUOTE}?""")
         value = word.fullmatch(text, *line.span("text"))
         if not value or not is_secret(value[1], min(kind, Holds.TOKEN)):
             break

@@ -5,17 +5,19 @@ names.py judges the name and the value. This module reads what joins the two.
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
 
+from troubleshoot.engine.parsing import colours
 from troubleshoot.engine.parsing.envelopes import transport_prefix
 from troubleshoot.engine.redaction import values
-from troubleshoot.engine.redaction.names import Holds, holds, is_secret, looks_random
+from troubleshoot.engine.redaction.names import Holds, holds, is_identifier, is_secret, looks_random
 from troubleshoot.engine.redaction.rule import LONGEST, Rule, Secret, pattern
 from troubleshoot.engine.redaction.values import NEWLINE, QUOTE
 
 
-class _Name(NamedTuple):
+@dataclass(slots=True)
+class _Name:
     word: bytes
     holds: Holds
     start: int
@@ -26,6 +28,11 @@ class _Name(NamedTuple):
 _NAME_BACKWARDS = re.compile(
     rb"(?s:.)\d{0,9}+(?: (?:si|saw|:?dedivorp)(?= ))?\W{0,100}+"
     rb"([\w.-]{3,80}(?: (?i:ipa|ssecca|terces|etavirp)(?![\w-]))?)(?<![nrt](?=\\))"
+)
+# Most secrets are one long word right after their name, which needs no closer look.
+_USUAL = re.compile(
+    rb"""["']?(?:=|: ?)(?:(?:Bearer )?((?:[a-z]{2,5}[_-])?[A-Za-z0-9]{24,200}+)(?=\s)"""
+    rb"""|"(?![A-Za-z][a-z]+")([A-Za-z0-9]{10,200}+)"(?!\w))"""
 )
 _JOINT = (
         rf"""(?:{QUOTE}"?\]?)?(?:"""
@@ -43,27 +50,22 @@ _JOINT = (
         r"""|(?P<said> (?:is|was|provided):? +| {1,60}(?:\||\xe2\x94\x82) +)"""
         # --name x, also with x on the next line
         rf"""|(?P<spaced> \\{{1,2}}{NEWLINE} *"""
-        rf"""|,?{NEWLINE} +(?:- +)?(?=[^\s-]\S*(?:{NEWLINE}|$))|[ \t]{{1,100}}))"""
+        rf"""|,?{NEWLINE} +(?:- +)?(?=[^\s-](?![a-z]+=[^=\s])\S*(?:{NEWLINE}|$))|[ \t]{{1,100}}))"""
 )
 # What may stand between the joint and the value.
 _WRAPPER = (
-        r"(?:(?:Some|SecretStr|Field|str)\((?:\s|\\+n){0,40}(?:default=)?"
-        rf"|(?P<list>[\[(](?:\s|\\+n){{0,40}}|\w*Auth\()(?=b?{QUOTE})"
-        # os.getenv("A", "x")      args.key or "x"
-        rf"|[\w.]{{1,40}}get(?:env)?\({QUOTE}[\w-]{{1,80}}{QUOTE}(?:, ?(?:default=)?|\) or )"
-        rf"(?={QUOTE})|[\w.]{{1,60}} or (?={QUOTE}))?"
-        rf"(?P<scheme>(?:[bf]?{QUOTE})?(?i:basic|bearer|token|api-?key|digest|negotiate)(?: +|%20)"
-        r"(?=[^\s=:]))?"
+    rf"(?P<scheme>(?:[bf]?{QUOTE})?(?i:basic|bearer|token|api-?key|digest|negotiate)(?: +|%20))"
+    r"(?=[^\s=:])"
+    rf"|(?P<list>[\[(](?:\s|\\+n){{0,40}}|[A-Za-z]{0,20}+(?<=Auth)\()(?=b?{QUOTE})"
+    r"|(?:Some|SecretStr|Field|str)\((?:\s|\\+n){0,40}(?:default=)?(?=[bf]?[\\\"'])"
+    # os.getenv("A", "x")      args.key or "x"
+    rf"|[\w.]{{1,60}}+(?:\({QUOTE}[\w-]{{1,80}}{QUOTE}(?:, ?(?:default=)?|\) or )| or )(?={QUOTE})"
 )
 _NEXT_ITEM = rf",(?:\s|\\+n){{0,40}}(?=b?{QUOTE})"
-# args.api_key      input_ids.view(-1)      headers["x"]
-_CODE = re.compile(
-    rb"(?:self|cls|args|kwargs|config|cfg|settings|envs?|os|request|await)[. ]"
-    rb"|[A-Za-z_][a-z_.A-Z]{0,60}[(\[](?:[\w\\\"'*)-]|\r?$)|lambda ",
-    re.MULTILINE,
-)
+# In source code, a call or an index: input_ids.view(-1), headers["x"]
+_CALL = r"""(?m)[A-Za-z_][\w.]{0,80}+(?<![A-Z0-9])[(\[](?:[\w\\"'*)(:\[-]|\r?$)|(?:await|lambda) """
 _PROSE = re.compile(
-    rb"(?:is|was|to|or|and|not|for|in|if|with|must|flag|option|argument|parameter|when|the|an?"
+    rb"(?:is|was|to|or|and|not|for|in|if|with|must|flag|option|argument|parameter|when|the|an?|that|has"
     rb"|str|string|bool|requires?|expected|failed|missing|invalid|error)[.:]?",
     re.IGNORECASE,
 )
@@ -76,8 +78,10 @@ def _find(text: bytes, at: int) -> list[Secret]:
     word, kind = _judged(backwards[1])
     if not kind:
         return []
-    name = _Name(word, kind, at - backwards.end(1))
     end = at - backwards.start(1)
+    if kind > Holds.HINT and (usual := _USUAL.match(text, end)):
+        return [[usual.span(1 if usual[1] else 2)]]
+    name = _Name(word, kind, at - backwards.end(1))
     joint = pattern(_JOINT).match(text, end, end + 400)
     found = _READERS[joint.lastgroup](text, name, joint) if joint else []
     return found or _value_above(text, name)
@@ -92,17 +96,12 @@ def _judged(backwards: bytes) -> tuple[bytes, Holds]:
 def _after(text: bytes, name: _Name, at: int, kind: Holds) -> list[Secret]:
     """Return the value that starts here if it is a secret, or the items of a list."""
     wrapper = pattern(_WRAPPER).match(text, at, at + 300)
-    assert wrapper  # Every part of it is optional.
-    if wrapper.lastgroup == "list":
+    if wrapper and wrapper.lastgroup == "list":
         return _items(text, name, wrapper.end(), kind)
-    value = values.glance(text, wrapper.end())
-    if not value or not (content := values.content(value)):
-        return []
-    if wrapper.lastgroup == "scheme":
-        kind = Holds.TOKEN if content.isalpha() else Holds.KEY
-    if not is_secret(content, kind):
-        return []
-    return [[values.span(value)]]
+    if wrapper and wrapper.lastgroup == "scheme":
+        return _credentials(text, wrapper.end())
+    value = values.glance(text, wrapper.end() if wrapper else at)
+    return [[values.span(value)]] if value and is_secret(values.content(value), kind) else []
 
 
 def _items(text: bytes, name: _Name, at: int, kind: Holds) -> list[Secret]:
@@ -124,14 +123,12 @@ def _items(text: bytes, name: _Name, at: int, kind: Holds) -> list[Secret]:
 
 def _assigned(text: bytes, name: _Name, joint: re.Match[bytes]) -> list[Secret]:
     kind, at = name.holds, joint.end()
-    if kind == Holds.COOKIES:
+    if kind == Holds.COOKIES and not pattern(_CALL).match(text, at):
         return _cookies(text, name, at)
     if kind == Holds.HINT and name.word == b"key" and _before(text, name, _SIGNING_IN):
         kind = Holds.KEY
     found = _after(text, name, at, kind)
-    if not found or (start := found[0][0][0]) != at:
-        if found and text[start - 1] not in b"\"' 0":  # Field(description=...) holds no value.
-            return []
+    if not found or found[0][0][0] != at:
         return found
     end = found[0][0][1]
     if _is_no_value(text, name, at, end):
@@ -154,25 +151,26 @@ def _is_no_value(text: bytes, name: _Name, start: int, end: int) -> bool:
     value = text[start:end]
     if name.word in (b"PWD", b"OLDPWD", b"pwd"):
         return bool(pattern(r"[/~.]|[A-Z]:").match(value))
-    if _CODE.match(text, start, start + 80) and not name.word.isupper():
+    if not name.word.isupper() and pattern(_CALL).match(text, start, start + 100):
         return True
-    if not value.replace(b"_", b"").isalpha():
+    if not is_identifier(value):
         return False
-    if text[start - 2 : start] == b": " and not _starts_line(text, name):
+    if text[start - 2 : start] == b": " and name.word.isalpha() and _before(text, name, "[a-z] $"):
         # failed to get secret: context deadline exceeded
-        is_word = pattern(r"[a-z]{1,14}|(?:[A-Z][a-z]+){1,4}").fullmatch(value)
-        goes_on = pattern(r" [a-z]").match(text, end)
-        in_sentence = name.word.isalpha() and _before(text, name, r"[a-z] $")
-        if is_word and in_sentence and (goes_on or b"pass" not in name.word.lower()):
-            return True
-    # token=token      connect(password=db_password)
-    is_passed_on = text[end : end + 1] in (b",", b")") and holds(value.decode())
-    return bool(is_passed_on or _PROSE.fullmatch(value)) or value == name.word
+        if b"pass" not in name.word.lower() or pattern(" [a-z]").match(text, end):
+            return value.isalpha()
+    # api_key=args.api_key,      self.password = password      token: torch.Tensor,
+    in_code = text[end : end + 1] in (b",", b")") or text[start - 3 : start] == b" = "
+    is_variable = holds(value.decode()) or (b"." in value and name.holds < Holds.PASSWORD)
+    is_attribute = pattern(r"(?:self|args|kwargs|config|settings|envs)\.").match(value)
+    return bool((in_code and is_variable) or is_attribute or _PROSE.fullmatch(value)) or (
+        value == name.word
+    )
 
 
 def _starts_line(text: bytes, name: _Name) -> bool:
     window = max(0, name.start - 200)
-    line = pattern(NEWLINE).split(text[window : name.start])[-1]
+    line = pattern(colours.CODE).sub(b"", pattern(NEWLINE).split(text[window : name.start])[-1])
     indent = pattern(r"""(?:^|": ?")[ \t]*(?:- +|export |ENV )?$""")
     return bool(indent.search(pattern(transport_prefix()).sub(b"", line, 1)))
 
@@ -307,11 +305,14 @@ _READERS: dict[str | None, Callable[[bytes, _Name, re.Match[bytes]], list[Secret
 }
 
 
-def _bearer(text: bytes, at: int) -> list[Secret]:
-    token = pattern(r"(?:(?<=[ 0]) *|\n? *(?=[\w.~+/=-]{16,}(?!\S)))([\w.~+/=-]{4,})")
-    value = token.match(text, at, at + LONGEST)
-    is_word = value and pattern(r"[A-Z]?[a-z]{1,14}\.?").fullmatch(value[1])
-    return [[value.span(1)]] if value and not is_word and is_secret(value[1], Holds.KEY) else []
+def _credentials(text: bytes, at: int) -> list[Secret]:
+    """Return what follows a scheme such as Bearer, unless it is the next word of a sentence."""
+    source = (
+        r"(?:(?<=[ 0]) *|\n? *(?=[\w.~+/=-]{16,}(?!\S)))"
+        r"(?![A-Z]?[a-z]{1,14}\.?(?![\w.~+/=:-])|\.{3}|[A-Z_]{0,20}TOKEN\b)([\w.~+/=:-]{4,})"
+    )
+    value = pattern(source).match(text, at, at + LONGEST)
+    return [[value.span(1)]] if value else []
 
 
 def _login(text: bytes, at: int) -> list[Secret]:
@@ -347,6 +348,6 @@ RULES = (
         _find,
         True,
     ),
-    Rule(("bearer",), r"(?:\s|%20)", _bearer, True),
+    Rule(("bearer",), r"(?:\s|%20)", _credentials, True),
     Rule(("login(",), "", _login),
 )

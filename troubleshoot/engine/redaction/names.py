@@ -30,8 +30,9 @@ _TEXT_TOKENS = re.compile(
 _SECRET_KEYS = re.compile(
     r"api|access|secret|private|account|ngc|nim|licen[sc]e|auth|signing|encryption|master|client"
     r"|subscription|openai|anthropic|wandb|admin|app|hmac|ssh|storage|hf|jwt"
+    r"|hub|face|github|gitlab|git|bot|slack|session|bearer|refresh|security|vault|registry"
 )
-_OTHER_KEYS = re.compile(r"cache|hash|sort|routing|extra|public|primary|idempotency|store|meta")
+_OTHER_KEYS = re.compile(r"cache|hash|sort|routing|extra|public|idempotency|config|quant|weight|activation")
 # A pass is also a compiler's, and a secret is also the name of a Kubernetes object.
 _ACCOUNTS = re.compile(r"db|redis|mysql|pg|smtp|mail|user|admin|root|proxy|registry|auth|require")
 _OBJECTS = re.compile(r"pull|existing|tls|from|sealed|external")
@@ -61,7 +62,7 @@ def _by_last_word(word: str, before: str, is_variable: bool) -> Holds:
         case "token" if _TEXT_TOKENS.fullmatch(before):
             return Holds.NOTHING
         case "token":
-            return Holds.KEY if before or is_variable else Holds.TOKEN
+            return Holds.KEY if is_variable or _SECRET_KEYS.fullmatch(before) else Holds.TOKEN
         case "key" if _OTHER_KEYS.fullmatch(before):
             return Holds.NOTHING
         case "key":
@@ -88,8 +89,9 @@ _PLACEHOLDER = re.compile(
     rb"|<[a-z]+$|\$(?:[A-Z_]+\d?|[a-z_]+|\d)$|\$[{(]|\{\{|\{[a-z_.]+(?:!r)?\}?$|%s$|--[a-z]"
     rb"|[=\[{(]+$|[|>][-+0-9]{0,2}$|\xe2\x94|\[REDACTED"
 )
-_PLAIN = re.compile(rb"[a-z_.]{1,15}|[A-Z][a-z]{1,14}\.?|(?:[A-Z][a-z]{2,}){2,4}|[\d.]{1,12}")
-_NO_KEY = re.compile(rb"[\d.]{1,5}(?:ms|s)?$|[<\[{(=]|(?:~|\.{1,2})?(?:/[a-z_.-]+){2}")
+_PART = r"(?:[a-z]{1,16}+|(?:[A-Z][a-z]{1,15}+){1,5}+|[A-Z]{1,12}+)\d{0,2}+"
+_IDENTIFIER = rf"_*{_PART}(?:[._]+{_PART}){{0,12}}[.:]?"
+_NO_KEY = re.compile(rb"-?[\d.]{1,5}(?:ms|s)?:?$|\W+$|[<\[{(=]|(?:~|\.{1,2})?(?:/[a-z_.-]+){2}")
 _RANDOM = (
     r"(?:^|[\W_])(?=[A-Za-z]*\d+[A-Za-z]+\d|\d*[A-Za-z]+\d+[A-Za-z]"
     r"|(?:[a-z]*[A-Z]{2,}[a-z]){2})[A-Za-z0-9]{12}|^[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-"
@@ -104,9 +106,14 @@ def is_secret(value: bytes, kind: Holds) -> bool:
         return True
     if kind == Holds.HINT:
         return looks_random(value)
-    if kind == Holds.TOKEN and (len(value) < 8 or b" " in value or _PLAIN.fullmatch(value)):
+    if kind == Holds.TOKEN and (len(value) < 8 or b" " in value or is_identifier(value)):
         return False
     return not _NO_KEY.match(value)
+
+
+def is_identifier(value: bytes) -> bool:
+    """Is this made of plain words, as in torch.Tensor, chunk_begin or NoCredentials?"""
+    return bool(pattern(_IDENTIFIER).fullmatch(value))
 
 
 def looks_random(value: bytes) -> bool:

@@ -21,13 +21,16 @@ from troubleshoot.engine.redaction import (
 from troubleshoot.engine.redaction.rule import LONGEST, Rule, Secret, pattern
 
 _RULES = (*named_values.RULES, *tokens.RULES, *addresses.RULES, *commands.RULES)
-_MARKUP, _WRAP, _ANY_MARKUP, _MANIFEST, _PROMPT = range(len(_RULES), len(_RULES) + 5)
+_MARKUP, _WRAP, _MANIFEST, _PROMPT = range(len(_RULES), len(_RULES) + 4)
 _CONTEXT_LINES = 6
 
-_MARKUP_NEAR = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f|\xe2]|\[[0-9;?]{0,24}[mKAhl]")
-# A line break, unless the next line has a log level and so starts a record of its own.
-_MAY_GO_ON = rb"\r?\n(?!.{0,100}?(?:INFO|WARNING|ERROR|DEBUG)(?::  | +\d\d-\d\d ))"
-_ENDS_LINE = re.compile(rb'(?: ?|\\n", ?"stream.*)' + _MAY_GO_ON)
+# The start of a control code or of a border.
+_MARKUP_START = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f|\xe2]|\[[0-9;?]{0,24}[mKAhl]")
+_AFTER_SECRET = re.compile(
+    # A line break, unless the next line has a log level and so starts a record of its own.
+    rb'(?: ?|\\n", ?"stream.*)\r?\n(?!.{0,100}?(?:INFO|WARNING|ERROR|DEBUG)(?::  | +\d\d-\d\d ))'
+    rb"|(?: *+|\^\[|[#\\\w\xef][^\s\[]{0,7}+)(?P<markup>%s)" % _MARKUP_START.pattern
+)
 _RUNS_TO_LINE_END = re.compile(
     rb"""(?:["'][^"'\n]{0,200}+|.?[ =:]*+[^ \n]{0,400}+ ?|.{0,300}\\)\r?\n"""
     rb'|.{0,300}n", ?"stream"'
@@ -77,43 +80,67 @@ def _find_across_wraps(data: bytes) -> Found:
 def _find_wrapped(given: seams.Joined) -> Iterator[Secret]:
     """Yield the secrets that go on below: at once, or behind the next line's prefix."""
     bare = given.without_markup().without_prefixes()
-    if bare.cuts and pattern(_LEFT_OPEN).search(bare.text):
-        yield from map(bare.original, _find_whole(bare.text).secrets)
+    if bare.cuts:
+        yield from _find_near(bare, [end.start() for end in pattern(_LEFT_OPEN).finditer(bare.text)])
     for text in (given, bare) if bare.cuts else (given,):
         yield from map(text.original, tokens.wrapped(text.text))
         if (joined := text.without_wraps()) is not text:
-            joined = joined.without_markup()
-            yield from map(joined.original, _find_whole(joined.text).secrets)
+            yield from _find_near(joined, joined.cuts[-1].places)
+
+
+def _find_near(joined: seams.Joined, offsets: list[int]) -> Iterator[Secret]:
+    for start, end in _regions(joined.text, offsets):
+        plain = seams.Joined(joined.text[start:end]).without_markup()
+        found = map(plain.original, _find_whole(plain.text).secrets)
+        yield from map(joined.original, _moved(found, start))
 
 
 def _find_whole(data: bytes) -> Found:
     """Return the secrets that no seam splits, and the places where one may."""
     found = Found()
-    hits = _scanner().hits(data)
-    tags = {tag for _, tag in hits}
-    found.has_prompts, found.has_manifest = _PROMPT in tags, _MANIFEST in tags
-    has_markup = _ANY_MARKUP in tags
+    misses: list[int] = []
     start = end = -1  # The latest secret. A trigger inside it adds nothing.
-    for at, tag in hits:
-        if tag >= _MARKUP:
-            if tag <= _WRAP:
-                (found.markup if tag == _MARKUP else found.wraps).append(at)
-        elif start <= at <= end:
-            continue
-        elif secrets := _RULES[tag].find(data, at):
-            found.secrets += secrets
-            start, end = secrets[0][0]
-            last = secrets[-1][-1][1]
-            if has_markup and _MARKUP_NEAR.search(data, at - 24, min(last, at + 400) + 200):
-                found.markup.append(at)
-            if _ENDS_LINE.match(data, last):
-                found.wraps.append(at)
-        else:
-            if has_markup and _MARKUP_NEAR.search(data, at - 24, at + 200):
-                found.markup.append(at)
-            if _RUNS_TO_LINE_END.match(data, at - 1) or b"\n" in data[at - _NAME_LENGTH : at]:
-                found.wraps.append(at)
+    for at, tag in _scanner().hits(data):
+        if tag >= _MANIFEST:
+            found.has_manifest |= tag == _MANIFEST
+            found.has_prompts |= tag == _PROMPT
+        elif tag >= _MARKUP:
+            (found.markup if tag == _MARKUP else found.wraps).append(at)
+        elif not start <= at <= end:
+            if secrets := _RULES[tag].find(data, at):
+                found.secrets += secrets
+                start, end = secrets[0][0]
+            else:
+                misses.append(at)
+    found.wraps += [at for at in misses if _may_wrap(data, at)]
+    found.markup += [at for at in misses if _MARKUP_START.search(data, at - 24, at + 200)]
+    _note_cut_secrets(data, found)
     return found
+
+
+def _note_cut_secrets(data: bytes, found: Found) -> None:
+    """Note each secret that ends where markup or a line break may have cut it."""
+    following = 0
+    for secret in reversed(found.secrets):
+        start, end = secret[-1]
+        if seam := _AFTER_SECRET.match(data, end):
+            if seam.lastgroup == "markup":
+                found.markup.append(start)
+            # A line that has the same words before a secret of its own continues no other.
+            elif not (
+                data.endswith(data[start - 8 : start], seam.end(), following)
+                and data.find(b"\n", seam.end(), following) < 0
+            ):
+                found.wraps.append(start)
+        following = start
+
+
+def _may_wrap(data: bytes, at: int) -> bool:
+    """Could a line break before or after this trigger be why it led to no secret?"""
+    if _RUNS_TO_LINE_END.match(data, at - 1):
+        return True
+    newline = data.rfind(b"\n", max(0, at - _NAME_LENGTH), at)
+    return newline >= 0 and not data.startswith((b" ", b"\t"), newline + 1)
 
 
 def _moved(found: Iterable[Secret], by: int) -> list[Secret]:
@@ -123,7 +150,7 @@ def _moved(found: Iterable[Secret], by: int) -> list[Secret]:
 def _regions(data: bytes, offsets: list[int]) -> Iterator[Span]:
     """Yield the stretches of a few lines around the offsets, joined where they touch."""
     start = end = sure = 0
-    for at in offsets:
+    for at in sorted(offsets):
         if at < sure:
             continue
         before = after = at
@@ -157,7 +184,6 @@ def _merged(found: list[Secret]) -> list[Secret]:
 def _triggers() -> Iterator[Trigger]:
     for expressions, tag, is_flag in (
         (seams.TRIGGERS, _MARKUP, False),
-        ((_MARKUP_NEAR.pattern.decode(),), _ANY_MARKUP, True),
         (manifests.TRIGGERS, _MANIFEST, True),
         (prompts.TRIGGERS, _PROMPT, True),
     ):
@@ -182,13 +208,15 @@ def _forms(word: str, rule: Rule) -> Iterator[tuple[str, int | None]]:
     is_name = rule.find not in (each.find for each in (*tokens.RULES, *addresses.RULES))
     rest = r"""[\\"' :=]{0,5}""" if is_name else r"""[\w:.%+/\\"-]{0,30}"""
     yield rf"{whole}{rest}\r?\n", _WRAP
-    yield whole + rest + colours.RUN, _MARKUP
+    yield whole + rest + colours.START, _MARKUP
     yield rf"{whole}{rest} +{seams.BAR}(?: {seams.BAR})?\r?\n", _MARKUP
     for cut in range(1, len(word)):
         start, end = re.escape(word[:cut]), re.escape(word[cut:])
-        yield rf"{start}\r?\n{end}", _WRAP
+        # Hyperscan is fastest where an expression is one long literal, or starts with one.
+        yield rf"{start}\n{end}", _WRAP
+        yield rf"{start}\r\n{end}", _WRAP
         if re.search(r"[^\w-]", word[cut - 1 : cut + 1]):
-            yield start + colours.RUN + end, _MARKUP
+            yield start + colours.START if cut > 1 else rf"\[[0-9;]*[mK]{end}", _MARKUP
 
 
 @cache

@@ -64,9 +64,10 @@ def wrapped(text: bytes) -> Iterator[Secret]:
                 continue
             start = _BREAK.join(map(re.escape, prefix))
             is_whole = f"{re.escape(prefix)}{shape.body}{{{shape.usual - len(prefix)}}}"
-            broken = rf"(?={start})(?!{is_whole}){_START}{start}(?:{_BREAK}{shape.body}){{1,200}}"
-            for match in pattern(broken).finditer(text):
-                if pieces := _pieces(match, shape.usual):
+            broken = pattern(rf"(?!{is_whole}){_START}{start}(?:{_BREAK}{shape.body}){{1,200}}")
+            for found in pattern(start).finditer(text):
+                match = broken.match(text, found.start())
+                if match and (pieces := _pieces(match, shape.usual)):
                     yield pieces
 
 

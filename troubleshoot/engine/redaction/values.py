@@ -19,9 +19,9 @@ _QUOTED = (
     r""")*+)(?P=quote)?"""
 )
 _BARE = (
-    r"""(?P<bare>(?:[^\x00-\x20"'\\,;)\]}&<`]++"""
+    r"""(?!\\*["'])(?P<bare>(?:[^\x00-\x20"'\\,;)\]}&<`]++"""
     # Punctuation belongs to the value if the value goes on, and the next setting does not start.
-    r"""|(?:[,;)\]}&<`]|\\{0,7}["']|\\u0026)++(?=[A-Za-z0-9!@#$%^*])(?![\w-]{1,40}[=:])"""
+    r"""|(?:(?:[,;)\]}&<`]|\\u0026)++|\\{0,7}["'])(?=[A-Za-z0-9!@#$%^*])(?![\w-]{1,40}[=:])"""
     r"""|\\++(?:[^nrtu"'\s]|u(?!00)| (?=\w)))++)"""
 )
 _VALUE = rf"(?m)(?:[bfru$](?={QUOTE}))?(?:{_QUOTED}|{_BARE})"
@@ -38,11 +38,11 @@ def content(value: re.Match[bytes]) -> bytes:
 
 def whole(value: re.Match[bytes]) -> re.Match[bytes]:
     """Return the whole of a value that was glanced at."""
-    if value.end() + 16 < value.endpos:
+    if value.end() - value.pos < _GLANCE - 16:
         return value
     return pattern(_VALUE).match(value.string, value.pos, value.pos + LONGEST) or value
 
 
 def span(value: re.Match[bytes]) -> Span:
     """Return where a value is, without its quotes."""
-    return whole(value).span("bare" if value["bare"] else "quoted")
+    return whole(value).span("quoted" if value["quote"] else "bare")

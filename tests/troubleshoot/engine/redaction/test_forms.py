@@ -164,6 +164,12 @@ HARMLESS = [
     "max_tokens: 1048576, num_tokens=16777216, token_ids_len=12, MAX_TOTAL_TOKENS=131072",
     "Enter the password:\n  Permission denied",
     "password: is missing",
+    "    req_to_token = model_runner.req_to_token_pool.req_to_token",
+    "    self.api_key = api_key",
+    "    serve(admin_api_key=context.admin_api_key, parent_token: torch.Tensor)",
+    "    if is_reasoning_token:\n        grammar.rollback(1)",
+    "Selected a kernel for weight_key=kFp8StaticTensorSym",
+    "    cookie = nt._add_dll_directory(path)",
 ]
 ENVELOPES = {
     "plain": str,
