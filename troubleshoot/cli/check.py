@@ -6,9 +6,10 @@ import sys
 from pathlib import Path
 
 from troubleshoot.cli.terminal import styled_console
-from troubleshoot.engine.checks import CheckFile, Report, check_files, read_check_files
-from troubleshoot.engine.checks.reading import read_folder
-from troubleshoot.engine.model.sources import InputError, Source
+from troubleshoot.engine.checks import CheckFile, Report, check_files
+from troubleshoot.engine.checks.reading import read_folder, read_sources
+from troubleshoot.engine.intake.left_out import LeftOut
+from troubleshoot.engine.model.sources import InputError, Limits, Source
 
 _COLOURS = {"error": "bold red", "warning": "bold yellow"}
 
@@ -34,8 +35,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    left_out = LeftOut()
     try:
-        files = [file for name in args.files for file in _read(name)]
+        files = [file for name in args.files for file in _read(name, left_out)]
         report = check_files(files, dict(args.versions), args.gpu)
     except InputError as error:
         print(f"firstfault check: {error}", file=sys.stderr)
@@ -43,6 +45,7 @@ def run(args: argparse.Namespace) -> int:
     except OSError as error:
         print(f"firstfault check: {error.filename}: {error.strerror}", file=sys.stderr)
         return 2
+    report.notes += left_out.notes()
     if args.json:
         print(json.dumps(report.model_dump(mode="json")))
     else:
@@ -57,13 +60,14 @@ def _stack_and_version(text: str) -> tuple[str, str]:
     return stack, version.lstrip("=")
 
 
-def _read(name: str) -> list[CheckFile]:
+def _read(name: str, left_out: LeftOut) -> list[CheckFile]:
+    limits = Limits.from_environment()
     if name == "-":
-        return read_check_files([Source("-", sys.stdin.buffer)])
+        return read_sources([Source("-", sys.stdin.buffer)], limits, left_out)
     if Path(name).is_dir():
-        return read_folder(Path(name))
+        return read_folder(Path(name), left_out)
     with Path(name).open("rb") as stream:
-        return read_check_files([Source(name, stream)])
+        return read_sources([Source(name, stream)], limits, left_out)
 
 
 def _show(report: Report, texts: dict[str, str]) -> None:

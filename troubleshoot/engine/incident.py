@@ -6,7 +6,7 @@ from itertools import chain
 from troubleshoot.engine.checks import CheckFile, config_facts, is_checkable
 from troubleshoot.engine.evidence.events import Event, Severity, find_events
 from troubleshoot.engine.evidence.facts import Facts
-from troubleshoot.engine.intake.logs import SKIPPED
+from troubleshoot.engine.intake.logs import NOTES, SKIPPED
 from troubleshoot.engine.model.diagnosis import FileSummary, Input
 from troubleshoot.engine.model.sources import LogFile
 from troubleshoot.engine.parsing.structure import label
@@ -36,6 +36,9 @@ class Incident:
     def read(self, file: LogFile) -> None:
         config, chunks = _as_config(file)
         excerpt = scan(chunks, self.knowledge, max(self._lines_left // 4, _LEAST_PER_FILE))
+        if not file.size and [row.data + b"\n" for row in excerpt.rows[:1]] == [NOTES]:
+            self.notes += [row.data.decode(errors="replace") for row in excerpt.rows[1:]]
+            return
         self._lines_left -= len(excerpt.rows)
         if config:  # A script's own words, such as `echo failed`, report nothing.
             self.configs.append(config)

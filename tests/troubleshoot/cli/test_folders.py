@@ -113,3 +113,28 @@ def test_a_folder_without_a_log_says_what_it_holds(diagnose, capsys):
     write("empty/.env")
     assert main(["diagnose", "empty"]) == 2
     assert f"There is no log to read. {HIDDEN}empty/.env." in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("form", ["folder", "zip"])
+def test_check_leaves_out_hidden_and_binary_files(diagnose, capsys, form):
+    write("models/a/config.pbtxt", 'backend: "python"')
+    write("models/a/1/.gitkeep", "")
+    write("models/.old.sh", "if then")
+    write("models/installer.sh", b"\x7fELF")
+    with zipfile.ZipFile("models.zip", "w") as archive:  # With no entries for folders.
+        for path in filter(Path.is_file, Path("models").rglob("*")):
+            archive.write(path)
+    assert main(["check", "--json", "models" if form == "folder" else "models.zip"]) == 0
+    assert json.loads(capsys.readouterr().out)["notes"] == [
+        f"{HIDDEN}models/.old.sh, models/a/1/.gitkeep.",
+        "Binary files were not read: models/installer.sh.",
+    ]
+
+
+def test_a_stored_archive_keeps_its_note(diagnose, db, client, inline_worker):
+    write("logs/.env", "PAYROLL=1")
+    body = Path(shutil.make_archive("bundle", "gztar", "logs")).read_bytes()
+    answer = client.post("/api/v1/analyses", body, "application/gzip").json()
+    assert answer["diagnosis"]["notes"] == [f"{HIDDEN}.env."]
+    assert [file["name"] for file in answer["diagnosis"]["input"]["files"]] == ["server.log"]
+    assert HIDDEN in client.get(answer["url"]).text

@@ -14,6 +14,8 @@ from troubleshoot.engine.redaction.redact import Redactor
 BLOCK = 1 << 20
 # Stands for a binary member of an archive, so that it is seen to be left out.
 SKIPPED = b"[binary file: not read]\n"
+# Starts a last, short file that holds the notes on what was left out, so that they are stored too.
+NOTES = b"[Firstfault's notes on what it did not read]\n"
 
 
 class NoLogError(InputError):
@@ -30,7 +32,7 @@ def read_logs(
     """Yield each log in the sources. Use up one before asking for the next.
 
     `taken` holds the names of files that the incident already has. `left_out` is told what was
-    not read.
+    not read; without it, a last file that starts with `NOTES` says so.
     """
     intake = _Intake(limits, set(taken), block)
     unread, refusals = left_out or LeftOut(), []
@@ -57,6 +59,9 @@ def read_logs(
             if reasons
             else "The log is empty. Paste its text or send a file that has some."
         )
+    if not left_out and (notes := unread.notes()):
+        text = NOTES + "".join(f"{note}\n" for note in notes).encode()
+        yield LogFile(intake.unique("not-read.txt"), iter([text]))
 
 
 class _Intake:
