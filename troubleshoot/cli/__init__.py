@@ -66,6 +66,9 @@ def _dispatch(arguments: list[str]) -> int:
         args.words += flags
     else:
         args = parser.parse_args(arguments[1:])
+    if name not in ("search", "show") and (reason := _unfit_processor()):
+        print(f"firstfault {name}: {reason}", file=sys.stderr)
+        return 2
     try:
         status: int = module.run(args)
         sys.stdout.flush()
@@ -75,6 +78,16 @@ def _dispatch(arguments: list[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     return status
+
+
+def _unfit_processor() -> str:
+    from troubleshoot.engine.matching.processor import ProcessorError, require_processor
+
+    try:
+        require_processor()
+    except ProcessorError as error:
+        return str(error)
+    return ""
 
 
 def _load(name: str) -> ModuleType:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import hyperscan
 
 from troubleshoot.engine.matching.cache import cached, digest
+from troubleshoot.engine.matching.processor import require_processor
 
 
 class Trigger(NamedTuple):
@@ -35,6 +36,7 @@ def not_after(text: str) -> str:
 class Scanner:
     def __init__(self, kind: str, key: str, triggers: Callable[[], Iterable[Trigger]]) -> None:
         """Compile the triggers, or load them from the cache. `key` must change when they do."""
+        require_processor()
         key = digest([key.encode(), getattr(hyperscan, "__version__", "").encode()])
         data = cached(kind, key, lambda: compile_triggers(triggers()))
         try:
