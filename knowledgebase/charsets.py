@@ -12,4 +12,4 @@ def encoding_of(sample: bytes) -> str | None:
     offered = _WIDE if sample.count(0) > len(sample) / 3 else _USUAL
     matches = from_bytes(sample, threshold=100, cp_isolation=offered, preemptive_behaviour=False)
     best = max(matches, key=lambda match: match.encoding != "latin_1", default=None)
-    return best and ("utf_8_sig" if best.encoding == "utf_8" else best.encoding)
+    return best.encoding.replace("utf_8", "utf_8_sig") if best else None

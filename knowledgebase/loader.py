@@ -1,6 +1,5 @@
 """Reading and writing entry files."""
 
-import codecs
 import io
 import os
 import re
@@ -9,6 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from knowledgebase.charsets import encoding_of
 from knowledgebase.schema import Entry
 
 BUNDLED = Path(__file__).parent / "entries"
@@ -105,13 +105,10 @@ def read_bytes(path: Path) -> bytes:
 
 
 def read_entry_text(path: Path) -> str:
-    """Read an entry file saved as UTF-8, or as UTF-16 with a byte-order mark."""
     data = read_bytes(path)
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise EntryError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from None
+    if not (encoding := encoding_of(data)):
+        raise EntryError(f"{path}: this is a binary file, not text")
+    return data.decode(encoding)
 
 
 def load_entry(path: Path) -> Entry:

@@ -17,7 +17,7 @@ Open it.
 """
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_files_as_editors_save_them(tmp_path, encoding, newline):
     (tmp_path / "gate.md").write_text(TEXT, encoding, newline=newline)
