@@ -15,7 +15,7 @@ from knowledgebase.catalog.model import parse_version
 from troubleshoot import disk, jobs, notes, removal, sql
 from troubleshoot.access.callers import Caller
 from troubleshoot.chat.models import Reply
-from troubleshoot.engine import InputError, LimitError, Limits, Source, read_logs
+from troubleshoot.engine import InputError, LimitError, Limits, Source, read_logs, redact_value
 from troubleshoot.models import Analysis, Feedback, Status
 from troubleshoot.store import Staging, release_connection
 from troubleshoot.text import scrub, storable
@@ -117,7 +117,10 @@ def add_facts(analysis: Analysis, facts: Mapping[str, str]) -> None:
         raise InputError("A fact's name is lower-case letters, digits and _, as in vllm_version.")
     if any(len(value) > _MAX_FACT for value in facts.values()):
         raise InputError(f"A fact's value may be at most {_MAX_FACT} characters long.")
-    given = {name: " ".join(scrub(value, _MAX_FACT).split()) for name, value in facts.items()}
+    given = {
+        name: redact_value(name, " ".join(scrub(value, _MAX_FACT).split()))
+        for name, value in facts.items()
+    }
     for name, value in given.items():
         if name.endswith("_version"):
             require_version(name, value)

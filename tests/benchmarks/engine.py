@@ -78,7 +78,8 @@ def main():
             ("50 MB on one line", one_line, None),
             ("50 MB coloured TGI", generate(50 * MEGABYTE, logs.coloured), None),
             ("50 MB distinct errors", generate(50 * MEGABYTE, logs.distinct_errors), None),
-            ("5 MB of secrets", generate(5 * MEGABYTE, logs.secrets), None),
+            ("50 MB of secrets", generate(50 * MEGABYTE, logs.secrets), 5 * grep),
+            ("50 MB of prompts", generate(50 * MEGABYTE, logs.prompts), None),
             ("100 KB", [small], 0.5),
         ):
             seconds, peak = diagnose_file(write(log, pieces) if pieces else log)

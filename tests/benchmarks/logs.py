@@ -81,6 +81,16 @@ def secrets(rng: random.Random) -> str:
     return f"{routine(rng).rstrip()} Authorization: Bearer {_word(rng, 32)}\n"
 
 
+def prompts(rng: random.Random) -> str:
+    words = " ".join(_word(rng, rng.randrange(2, 9)) for _ in range(rng.randrange(20, 200)))
+    ids = rng.choices(range(128_000), k=len(words) // 4)
+    return (
+        f"{_API} INFO {_clock(rng)} [logger.py:41] Received request cmpl-{rng.getrandbits(64):x}: "
+        f"prompt: {words!r}, params: SamplingParams(n=1, temperature=0.7, stop_token_ids=[], "
+        f"max_tokens=256), prompt_token_ids: {ids}, lora_request: None.\n"
+    )
+
+
 def generate(size: int, traffic: Traffic = routine, ranks: int = 1) -> Iterator[bytes]:
     """Yield about `size` bytes, in which each rank prints the crash."""
     rng = random.Random(0)

@@ -20,11 +20,11 @@ from troubleshoot.chat.config import Hosts
 from troubleshoot.chat.models import Reply
 from troubleshoot.chat.outbound import RefusedError, check_host
 from troubleshoot.chat.platforms import Address
-from troubleshoot.engine import InputError, redact_text
+from troubleshoot.engine import InputError
 from troubleshoot.messages.compose import notice
 from troubleshoot.messages.parts import BUTTONS, Ballot, Message
 from troubleshoot.models import Analysis
-from troubleshoot.text import scrub, storable
+from troubleshoot.text import redacted, scrub, storable
 
 
 @dataclass(frozen=True)
@@ -68,14 +68,14 @@ def run_command(question: Question, command: str, hosts: Hosts) -> Message:
 def accept(question: Question, answer: str = "") -> Reply:
     """Owe one reply, however often the event comes. `answer` is its text, if that is known."""
     text = storable(question.text).strip()
-    redacted = redact_text(text)
-    event = [question.platform, question.event_id or uuid4().hex, redacted]
+    masked = redacted(text)
+    event = [question.platform, question.event_id or uuid4().hex, masked]
     fields = {
         "platform": question.platform,
         "author": question.author,
         "site": question.site,
         "address": {name: storable(value) for name, value in question.address.items()},
-        "text": redacted,
+        "text": masked,
         "files": list(question.files),
         "notes": list(question.notes),
         "notice": answer,

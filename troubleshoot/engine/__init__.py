@@ -4,7 +4,7 @@ from troubleshoot.engine.intake.logs import read_logs
 from troubleshoot.engine.model.diagnosis import Diagnosis
 from troubleshoot.engine.model.sources import InputError, LimitError, Limits, LogFile, Source
 from troubleshoot.engine.pipeline import analyse, diagnose
-from troubleshoot.engine.redaction.redact import redact_text
+from troubleshoot.engine.redaction.redact import redact_text, redact_value
 from troubleshoot.engine.rules.knowledge import Knowledge
 
 __all__ = [
@@ -19,4 +19,5 @@ __all__ = [
     "diagnose",
     "read_logs",
     "redact_text",
+    "redact_value",
 ]

@@ -15,9 +15,10 @@ from django.views.decorators.http import require_POST, require_safe
 from troubleshoot import analyses
 from troubleshoot.access import requires, streams_body
 from troubleshoot.access.callers import caller_of
-from troubleshoot.engine import Limits, Source, diagnose, redact_text
+from troubleshoot.engine import Limits, Source, diagnose
 from troubleshoot.models import Analysis
 from troubleshoot.pipeline import current_knowledge
+from troubleshoot.text import redacted
 from troubleshoot.uploads import PASTE, Rewound, Upload
 
 SAMPLE_LOGS = Path(__file__).parent / "samples"
@@ -53,7 +54,7 @@ def submit(request: HttpRequest) -> HttpResponse:
     if "as_log" not in request.GET:
         sources, words = _peek(sources)
     if words and not _is_known_message(words):
-        return go_to(request, f"{reverse('runbooks')}?{urlencode({'q': redact_text(words)})}")
+        return go_to(request, f"{reverse('runbooks')}?{urlencode({'q': redacted(words)})}")
     analysis = analyses.submit(sources, caller_of(request))
     return go_to(request, analyses.wait_for(analysis, WAIT_SECONDS).get_absolute_url())
 

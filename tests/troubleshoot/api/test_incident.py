@@ -102,3 +102,11 @@ def test_a_viewer_deletes_only_their_own(client, post, sign_in, refused):
     assert client.delete(post()["Location"]).status_code == 204
     sign_in("admin")
     assert client.delete(theirs).status_code == 204
+
+
+def test_a_supplied_fact_whose_name_tells_a_secret_is_masked(post):
+    created = post().json()["id"]
+    facts = {"api_key": "hunter2", "db_password": "two words", "max_tokens": "4096"}
+    assert post(json.dumps({"facts": facts}), JSON, f"/{created}/facts").status_code == 200
+    kept = {"api_key": "[REDACTED]", "db_password": "[REDACTED]", "max_tokens": "4096"}
+    assert Analysis.objects.get().facts == kept

@@ -10,7 +10,7 @@ from troubleshoot.engine.redaction.values import NEWLINE, QUOTE
 _LONGEST_COMMAND = 2000
 # Between two arguments: in a shell, over a continued line, or in a list as Python prints it.
 _NEXT = rf"(?:(?: |\\{{1,2}}{NEWLINE}|\t){{1,80}}+|{QUOTE}, ?(?={QUOTE}))"
-_OPTION = rf"""(?<=[\s"'])"""
+_OPTION = r"""(?<=[\s"'])"""
 _USER = rf"(?P<user>{QUOTE}?[^\s:%\"']{{0,80}}[:%])"
 
 # Each program, and what stands before the password in its arguments.

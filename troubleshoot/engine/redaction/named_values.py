@@ -35,28 +35,28 @@ _USUAL = re.compile(
     rb"""|"(?![A-Za-z][a-z]+")([A-Za-z0-9]{10,200}+)"(?!\w))"""
 )
 _JOINT = (
-        rf"""(?:{QUOTE}"?\]?)?(?:"""
-        # "name": "API_KEY", "value": "x"      key: "API_KEY" value { string_value: "x" }
-        rf"""(?P<field>(?:(?:[\s,:{{]|\\+[nt]){{1,120}}+{QUOTE}?\w{{0,12}}[vV]alue\b{QUOTE}?"""
-        r""" {0,40}(?:[:=] *|(?=\{)))+)"""
-        # name=x      "name": "x"      name: str = "x"      ${NAME:-x}      <name>x</name>
-        r"""|(?P<assigned>(?:: ?(?:str|Optional\[str\]|SecretStr|str \| None)(?= ?=))?"""
-        r"""[ \t]{0,40}(?:[:=!]=|=>|:-|:(?!:)|=|>(?=[^\s<]{1,200}</))[ \t]{0,40})"""
-        # ("NAME", "x")      getenv("NAME", default="x")      ["--name", "x"]
-        rf"""|(?P<listed>(?<=["']),(?:\s|\\+n){{0,40}}(?:(?:\w+=\w+, ){{0,3}}default ?= ?)?"""
-        rf"""(?=[bfr]?{QUOTE})|(?<=["'])\) or )"""
-        r"""|(?P<called>\()"""
-        # The token is x      | api_key | x |
-        r"""|(?P<said> (?:is|was|provided):? +| {1,60}(?:\||\xe2\x94\x82) +)"""
-        # --name x, also with x on the next line
-        rf"""|(?P<spaced> \\{{1,2}}{NEWLINE} *"""
-        rf"""|,?{NEWLINE} +(?:- +)?(?=[^\s-](?![a-z]+=[^=\s])\S*(?:{NEWLINE}|$))|[ \t]{{1,100}}))"""
+    rf"""(?:{QUOTE}"?\]?)?(?:"""
+    # "name": "API_KEY", "value": "x"      key: "API_KEY" value { string_value: "x" }
+    rf"""(?P<field>(?:(?:[\s,:{{]|\\+[nt]){{1,120}}+{QUOTE}?\w{{0,12}}[vV]alue\b{QUOTE}?"""
+    r""" {0,40}(?:[:=] *|(?=\{)))+)"""
+    # name=x      "name": "x"      name: str = "x"      ${NAME:-x}      <name>x</name>
+    r"""|(?P<assigned>(?:: ?(?:str|Optional\[str\]|SecretStr|str \| None)(?= ?=))?"""
+    r"""[ \t]{0,40}(?:[:=!]=|=>|:-|:(?!:)|=|>(?=[^\s<]{1,200}</))[ \t]{0,40})"""
+    # ("NAME", "x")      getenv("NAME", default="x")      ["--name", "x"]
+    rf"""|(?P<listed>(?<=["']),(?:\s|\\+n){{0,40}}(?:(?:\w+=\w+, ){{0,3}}default ?= ?)?"""
+    rf"""(?=[bfr]?{QUOTE})|(?<=["'])\) or )"""
+    r"""|(?P<called>\()"""
+    # The token is x      | api_key | x |
+    r"""|(?P<said> (?:is|was|provided):? +| {1,60}(?:\||\xe2\x94\x82) +)"""
+    # --name x, also with x on the next line
+    rf"""|(?P<spaced> \\{{1,2}}{NEWLINE} *"""
+    rf"""|,?{NEWLINE} +(?:- +)?(?=[^\s-](?![a-z]+=[^=\s])\S*(?:{NEWLINE}|$))|[ \t]{{1,100}}))"""
 )
 # What may stand between the joint and the value.
 _WRAPPER = (
     rf"(?P<scheme>(?:[bf]?{QUOTE})?(?i:basic|bearer|token|api-?key|digest|negotiate)(?: +|%20))"
     r"(?=[^\s=:])"
-    rf"|(?P<list>[\[(](?:\s|\\+n){{0,40}}|[A-Za-z]{0,20}+(?<=Auth)\()(?=b?{QUOTE})"
+    rf"|(?P<list>[\[(](?:\s|\\+n){{0,40}}|[A-Za-z]{0, 20}+(?<=Auth)\()(?=b?{QUOTE})"
     r"|(?:Some|SecretStr|Field|str)\((?:\s|\\+n){0,40}(?:default=)?(?=[bf]?[\\\"'])"
     # os.getenv("A", "x")      args.key or "x"
     rf"|[\w.]{{1,60}}+(?:\({QUOTE}[\w-]{{1,80}}{QUOTE}(?:, ?(?:default=)?|\) or )| or )(?={QUOTE})"
@@ -155,10 +155,11 @@ def _is_no_value(text: bytes, name: _Name, start: int, end: int) -> bool:
         return True
     if not is_identifier(value):
         return False
-    if text[start - 2 : start] == b": " and name.word.isalpha() and _before(text, name, "[a-z] $"):
-        # failed to get secret: context deadline exceeded
-        if b"pass" not in name.word.lower() or pattern(" [a-z]").match(text, end):
-            return value.isalpha()
+    # failed to get secret: context deadline exceeded
+    is_noun = text[start - 2 : start] == b": " and name.word.isalpha()
+    goes_on = b"pass" not in name.word.lower() or pattern(" [a-z]").match(text, end)
+    if is_noun and goes_on and _before(text, name, "[a-z] $"):
+        return value.isalpha()
     # api_key=args.api_key,      self.password = password      token: torch.Tensor,
     in_code = text[end : end + 1] in (b",", b")") or text[start - 3 : start] == b" = "
     is_variable = holds(value.decode()) or (b"." in value and name.holds < Holds.PASSWORD)
@@ -194,7 +195,9 @@ def _end_of_words(text: bytes, name: _Name, start: int, end: int) -> int:
 
 def _cookies(text: bytes, name: _Name, at: int) -> list[Secret]:
     """Cookie: a=b; c=d      cookies={'a': 'b'}"""
-    if pairs := pattern(rf"""{QUOTE}?([\w.-]{{1,80}}=[^\r\n"'\\]+)""").match(text, at, at + LONGEST):
+    if pairs := pattern(rf"""{QUOTE}?([\w.-]{{1,80}}=[^\r\n"'\\]+)""").match(
+        text, at, at + LONGEST
+    ):
         return [[pairs.span(1)]]
     found: list[Secret] = []
     key = pattern(rf"[{{,] ?{QUOTE}[\w.-]{{1,80}}{QUOTE}: ?")

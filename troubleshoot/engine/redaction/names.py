@@ -32,7 +32,9 @@ _SECRET_KEYS = re.compile(
     r"|subscription|openai|anthropic|wandb|admin|app|hmac|ssh|storage|hf|jwt"
     r"|hub|face|github|gitlab|git|bot|slack|session|bearer|refresh|security|vault|registry"
 )
-_OTHER_KEYS = re.compile(r"cache|hash|sort|routing|extra|public|idempotency|config|quant|weight|activation")
+_OTHER_KEYS = re.compile(
+    r"cache|hash|sort|routing|extra|public|idempotency|config|quant|weight|activation"
+)
 # A pass is also a compiler's, and a secret is also the name of a Kubernetes object.
 _ACCOUNTS = re.compile(r"db|redis|mysql|pg|smtp|mail|user|admin|root|proxy|registry|auth|require")
 _OBJECTS = re.compile(r"pull|existing|tls|from|sealed|external")

@@ -32,7 +32,7 @@ _EXPRESSIONS = {
         # vLLM: prompt: 'x', prompt_token_ids: [1, 2]      TensorRT-LLM: messages_dict: [{...}]
         rf"(?:{_START}|coder_|system_)[pP]rompts?{_IS}{_TEXT}",
         rf"(?:{_START}|(?:{_IDS})_)token_ids{_IS}[\[{{]",
-        rf"scheduled_spec_decode_tokens={{",
+        r"scheduled_spec_decode_tokens={",
         rf"{_START}messages(?:_dict)?{_IS}\[",
         # Triton: "text_input": "x"      TGI: "inputs": "x", "generated_text": "x"
         rf"(?:text_(?:in|out)put|[gG]enerated[ _]text){_IS}{_TEXT}",
@@ -44,9 +44,9 @@ _EXPRESSIONS = {
     _Hit.REQUEST: (
         r"Generated response |Receive(?: OpenAI)?: obj=|Finish: obj=| JSON body: ",
         r"(?:ReqInput|CompletionOutput|CompletionRequest)\(|Req\(rid=|GenerateRequest \{",
-        r'''"event\\{0,7}": ?\\{0,7}"request\.''',
+        r""""event\\{0,7}": ?\\{0,7}"request\.""",
         rf"""role{_IS}\\{{0,7}}["'](?:user|assistant|system|developer|tool)""",
-        r'''"choices\\{0,7}": ?\[''',
+        r""""choices\\{0,7}": ?\[""",
         rf"""(?:datatype|dtype){_IS}\\{{0,7}}["']BYTES""",
         rf"""name{_IS}\\{{0,7}}"(?:text_input|text_output|prompt|input_ids)\\{{0,7}}",""",
         r"(?:in|out)put_ids[\\\"']{0,8}(?:: ?|=)(?:tensor\()?\[+(?:\d+, *){4}",

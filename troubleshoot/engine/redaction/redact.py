@@ -19,11 +19,11 @@ def redact_text(text: str, keep_prompts: bool = True) -> str:
 
 
 def redact_value(name: str, value: str) -> str:
-    """Return a setting's value, masked whole if its name says that it is a secret."""
+    """Return a setting's value, or the mask if its name says that it is a secret."""
     kind = holds(name)
     if value and kind and is_secret(value.encode(errors="replace"), kind):
         return MASK.decode()
-    return redact_text(value)
+    return value
 
 
 class Redactor:
@@ -79,8 +79,9 @@ def _last_safe(data: bytes, done: int, found: list[Secret]) -> int:
     for secret in reversed(found):
         start = secret[0][0]
         if start < last:
-            is_cut = max(secret)[1] > last and last - start < LARGEST
-            return max(done, data.rfind(b"\n", max(0, start - 400), start) + 1 or start) if is_cut else last
+            if max(secret)[1] > last and last - start < LARGEST:
+                return max(done, data.rfind(b"\n", max(0, start - LONGEST), start) + 1 or start)
+            break
     return last
 
 

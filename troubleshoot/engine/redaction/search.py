@@ -81,7 +81,9 @@ def _find_wrapped(given: seams.Joined) -> Iterator[Secret]:
     """Yield the secrets that go on below: at once, or behind the next line's prefix."""
     bare = given.without_markup().without_prefixes()
     if bare.cuts:
-        yield from _find_near(bare, [end.start() for end in pattern(_LEFT_OPEN).finditer(bare.text)])
+        yield from _find_near(
+            bare, [end.start() for end in pattern(_LEFT_OPEN).finditer(bare.text)]
+        )
     for text in (given, bare) if bare.cuts else (given,):
         yield from map(text.original, tokens.wrapped(text.text))
         if (joined := text.without_wraps()) is not text:

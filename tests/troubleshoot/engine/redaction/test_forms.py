@@ -43,9 +43,9 @@ TRITON = [
     '{"key":"API_KEY","value":{"stringValue":"«K»"}}',
 ]
 MANIFESTS = [
-    "apiVersion: v1\nkind: Secret\nmetadata:\n  name: hub\ndata:\n  a: «Ym9i»\n  b: «K»\ntype: Opaque",
+    "apiVersion: v1\nkind: Secret\nmetadata:\n  name: hub\ndata:\n  a: «Ym9i»\n  b: «K»\ntype: x",
     "apiVersion: v1\ndata:\n  conn: «K»\nkind: Secret\nmetadata:\n  name: hub",
-    'kind: Secret\nstringData:\n  user: "«bob»"\n  app.ini: |\n    «x = 1»\n\n    «y: 2»\ntype: Opaque',
+    'kind: Secret\nstringData:\n  user: "«bob»"\n  app.ini: |\n    «x = 1»\n\n    «y: 2»\ntype: x',
     "items:\n- apiVersion: v1\n  data:\n    a: «K»\n  kind: Secret\n"
     "- apiVersion: v1\n  data:\n    a: kept\n  kind: ConfigMap",
     "kind: Secret\ndata:\n  a: «K»\n---\nkind: ConfigMap\ndata:\n  a: kept",
@@ -117,11 +117,11 @@ WHOLE_VALUES = [
     "password: «correct horse battery»",
     "DB_PASSWORD=«correct horse battery»",
     "password = «two words»  # the old one",
-    '    DB_PASSWORD:  «two words»',
+    "    DB_PASSWORD:  «two words»",
     'docker run -e "DB_PASSWORD=«two words»" image',
     'with password=«ab"cd» now',
     "with password=«it's4me» now",
-    "with password=\"«it's mine»\" now",
+    'with password="«it\'s mine»" now',
     "with password='«it'\"'\"'s mine»' now",
     "with password='«it\\'s mine»' now",
     "password: '«it''s mine»'",

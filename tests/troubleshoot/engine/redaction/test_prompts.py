@@ -16,7 +16,7 @@ REQUESTS = [
     "SamplingParams(n=1, stop_token_ids=[128009], max_tokens=16), "
     "prompt_token_ids: «[5, 6, 7]», lora_request: None.",
     f'{VLLM}Received request cmpl-2: prompt: "«it\'s Ann»", params: None, prompt_token_ids: None',
-    f"{VLLM}Request cmpl-3 details: prompt: '«it\\'s, \"Ann\", \"a\": ]»', prompt_token_ids: «[5]»",
+    f'{VLLM}Request cmpl-3 details: prompt: \'«it\\\'s, "Ann", "a": ]»\', prompt_token_ids: «[5]»',
     f"{VLLM}Generated response cmpl-4: output: '«Dear Ann»', output_token_ids: «[8]», "
     "finish_reason: stop",
     f'{VLLM}Request 5 JSON body: {{"messages":«[{{"role":"user","content":"a ] Ann"}}]»,"n":1}}',
@@ -37,13 +37,13 @@ REQUESTS = [
     "batch: input_ids=tensor(«[[101, 2023, 2003, 5754, 102]]», device='cuda:0')",
     f"{TGI}router/src/server.rs:275: Input: «My name is Ann.»\n«ERROR: is it due?»\n\n«Thanks»\n"
     f"{TGI}router/src/server.rs:406: Output: «Dear Ann»\n{TGI}router/src/server.rs:407: Success",
-    '{"level":"DEBUG","message":"Input: «Say \\"Ann\\"»","target":"text_generation_router::server"}',
+    '{"level":"DEBUG","message":"Input: «Say \\"Ann\\"»","target":"text_generation_router"}',
     '{"inputs":"«Ann»","parameters":{"max_new_tokens":20}} [{"generated_text":"«Hi»"}]',
     'Input [Text 0]: "«<s> Say "Ann", please»"\nOutput [Text 0 Beam 0]: "«Ann.»\n«Or "Bob" too»"',
     "[TRT-LLM] [E] messages_dict: «[{'role': 'user', 'content': 'Ann'}]»",
     "[TRT-LLM] [E] request: messages=«[{'content': 'Ann', 'role': 'user'}]» model='m' n=1",
     "[TensorRT-LLM][DEBUG] [RANK 0] decoderSync: request ID 4 beam 0 tokens «(1, 2)» finished 0",
-    'curl localhost:8000/v2/models/ensemble/generate -d \'{"text_input": "«Ann»", "max_tokens": 20}\'',
+    'curl localhost/v2/models/ensemble/generate -d \'{"text_input": "«Ann»", "n": 1}\'',
     '{"model_name":"ensemble","text_output":"«Hi Ann»"}',
     '{"inputs":[{"name":"text_input","shape":[1],"datatype":"BYTES","data":«["Ann"]»}]}',
     '{"id":1,"activity":"TENSOR_QUEUE_INPUT","tensor":{"name":"text_input","data":"«Ann»"}}',
@@ -130,7 +130,7 @@ def test_a_prompt_longer_than_a_record_and_a_chunk(split, block):
     assert run(log, block=block).findings[0].signature == "gpu-full"
 
 
-@pytest.mark.parametrize("opening", ["prompt: 'Ann", "messages=[{'content': 'Ann", "prompt: \"Ann"])
+@pytest.mark.parametrize("opening", ["prompt: 'Ann", "messages=[{'content': 'Ann", 'prompt: "Ann'])
 def test_a_prompt_that_is_cut_off_does_not_hide_the_failure_below(opening):
     failure = traceback("KeyError: 'gate'", source="step(a['b'], c)")
     kept = stored(f"{VLLM}Received request 1: {opening}\n{failure}")
