@@ -67,10 +67,10 @@ def browser():
 @pytest.fixture
 def inline_worker(db, monkeypatch):
     """Run each job in this process, as soon as it is queued."""
-    from troubleshoot import jobs, pipeline
+    from troubleshoot.incidents import jobs, runner
 
     def run(analysis):
-        pipeline.run(analysis.pk)
+        runner.run(analysis.pk)
         analysis.refresh_from_db()
 
     monkeypatch.setattr(jobs, "enqueue", run)
@@ -79,13 +79,13 @@ def inline_worker(db, monkeypatch):
 @pytest.fixture
 def analysed(db):
     """`analysed(text)` stores a log, diagnoses it in this process, and returns the Analysis."""
-    from troubleshoot import analyses, pipeline
     from troubleshoot.access.callers import LOCAL
     from troubleshoot.engine import Source
+    from troubleshoot.incidents import analyses, runner
 
     def analyse(text, name="server.log"):
         analysis = analyses.submit([Source(name, io.BytesIO(text.encode()))], LOCAL)
-        pipeline.run(analysis.pk)
+        runner.run(analysis.pk)
         return analyses.find(analysis.pk)
 
     return analyse

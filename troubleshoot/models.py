@@ -3,6 +3,7 @@
 import uuid
 from datetime import date
 from functools import cached_property
+from typing import cast
 
 from django.db import models
 from django.utils import timezone
@@ -24,6 +25,11 @@ __all__ = [
     "User",
     "Worker",
 ]
+
+
+def width(model: type[models.Model], column: str) -> int:
+    """Return how many characters a column holds."""
+    return cast(int, model._meta.get_field(column).max_length)  # type: ignore[union-attr]
 
 
 def today() -> date:

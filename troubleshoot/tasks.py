@@ -6,9 +6,9 @@ from typing import Any
 from celery.signals import task_postrun
 from django.db import InterfaceError, OperationalError, close_old_connections
 
-from troubleshoot import pipeline
-from troubleshoot.broker import ANALYSE
 from troubleshoot.chat import replies
+from troubleshoot.incidents import runner
+from troubleshoot.incidents.broker import ANALYSE
 from troubleshoot.site.celery import app
 from troubleshoot.site.logs import describe
 
@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 @app.task(name=ANALYSE)  # type: ignore[untyped-decorator]
 def analyse(analysis_id: str) -> None:
     try:
-        pipeline.run(analysis_id)
+        runner.run(analysis_id)
         replies.wake(analysis_id)
     except (OperationalError, InterfaceError) as error:
         logger.warning("The sweep will retry %s: %s", analysis_id, describe(error))

@@ -30,7 +30,7 @@ def nodes(tree):
 
 
 def stored_logs():
-    from troubleshoot import store
+    from troubleshoot.incidents import store
     from troubleshoot.models import Analysis
 
     files = Analysis.objects.get().files.all()

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from troubleshoot.access.provider import Document
-from troubleshoot.text import storable
+from troubleshoot.http.text import storable
 
 GOOGLE = "https://accounts.google.com"
 _MICROSOFT_PERSONAL_TENANT = "9188040d-6c67-4c5b-b112-36a304b66dad"

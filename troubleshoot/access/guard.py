@@ -8,8 +8,8 @@ from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 
 from troubleshoot.access import sockets
-from troubleshoot.site.middleware import Handler
-from troubleshoot.site.problems import problem
+from troubleshoot.http.middleware import Handler
+from troubleshoot.http.refusals import problem
 
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 _PROXY_HEADERS = ("HTTP_FORWARDED", "HTTP_VIA", "HTTP_X_REAL_IP", "HTTP_X_FORWARDED_")

@@ -10,7 +10,7 @@ from django.shortcuts import redirect
 
 from troubleshoot.access import throttle
 from troubleshoot.access.models import User, fold
-from troubleshoot.text import storable
+from troubleshoot.http.text import storable
 
 WINDOW_SECONDS = 300
 

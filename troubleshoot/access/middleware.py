@@ -14,8 +14,8 @@ from troubleshoot.access import ROLE_SCOPES, throttle, tokens
 from troubleshoot.access.callers import LOCAL, NOBODY, Caller
 from troubleshoot.access.guard import SAFE_METHODS
 from troubleshoot.access.models import User
-from troubleshoot.site.middleware import Handler, answer_failure
-from troubleshoot.site.problems import is_for_programs, problem, refusal
+from troubleshoot.http.middleware import Handler, answer_failure
+from troubleshoot.http.refusals import is_for_programs, problem, refusal
 
 
 class AccessMiddleware:

@@ -12,7 +12,7 @@ from django.utils import timezone
 from troubleshoot.access import ROLE_SCOPES, TOKEN_SCOPES
 from troubleshoot.access.callers import Caller
 from troubleshoot.access.models import Token, User
-from troubleshoot.text import storable
+from troubleshoot.http.text import storable
 
 PREFIX = "fft_"
 DEFAULT_DAYS = 90

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from troubleshoot.access import accounts, requires, tokens
 from troubleshoot.access.callers import Caller, caller_of
 from troubleshoot.access.models import Admission, Role, Token, User
-from troubleshoot.text import storable
+from troubleshoot.http.text import storable
 
 _SCOPE_MEANINGS = {
     "read": "Fetch analyses, logs, runbooks and metrics",

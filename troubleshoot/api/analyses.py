@@ -12,23 +12,15 @@ from pydantic import Field, StrictBool
 
 from knowledgebase.runbook import Model
 from knowledgebase.vocabulary import Stack
-from troubleshoot import analyses, notes, store
 from troubleshoot.access.callers import caller_of
-from troubleshoot.api.common import (
-    FILES_SCHEMA,
-    Page,
-    Paging,
-    Request,
-    absolute,
-    answer,
-    needs,
-    page_of,
-)
+from troubleshoot.api.common import FILES_SCHEMA, Page, Paging, Request, answer, needs, page_of
 from troubleshoot.api.messages import Format, SlackMessage, as_message, or_markdown
 from troubleshoot.chat.answers import analysis_message
 from troubleshoot.engine.model.diagnosis import Diagnosis, Verdict
+from troubleshoot.http.links import absolute
+from troubleshoot.http.uploads import Upload
+from troubleshoot.incidents import analyses, notes, store
 from troubleshoot.models import Analysis, StoredFile
-from troubleshoot.uploads import Upload
 
 router = Router(tags=["analyses"])
 

@@ -11,7 +11,7 @@ from pydantic import ValidationError as Invalid
 from troubleshoot.api.common import FILES_SCHEMA, answer, needs
 from troubleshoot.engine import InputError
 from troubleshoot.engine.checks import Report, check_files, read_check_files
-from troubleshoot.uploads import Upload, parse_json, text_source
+from troubleshoot.http.uploads import Upload, parse_json, text_source
 
 router = Router(tags=["checks"])
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Annotated, Any, Generic, TypeVar
 
-from django.conf import settings
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from ninja import Schema
@@ -15,6 +14,7 @@ from knowledgebase.runbook import Model
 from troubleshoot.access import Scope
 from troubleshoot.access.callers import Caller, caller_of
 from troubleshoot.access.middleware import lacking
+from troubleshoot.http.links import absolute
 
 Item = TypeVar("Item")
 
@@ -69,10 +69,6 @@ def page_of(
     query["offset"] = str(end)
     following = absolute(request, f"{request.path}?{query.urlencode()}") if end < count else None
     return {"items": list(rows[paging.offset : end]), "count": count, "next": following}
-
-
-def absolute(request: HttpRequest, path: str) -> str:
-    return (settings.PUBLIC_URL or f"{request.scheme}://{request.get_host()}") + path
 
 
 def answer(document: BaseModel, status: int = 200) -> HttpResponse:

@@ -13,10 +13,10 @@ from knowledgebase.loader import EntryError
 from troubleshoot.access import requires
 from troubleshoot.api import analyses, checks, entries, runbooks
 from troubleshoot.api.common import Token
-from troubleshoot.site.middleware import answer_failure
-from troubleshoot.site.problems import PROBLEM_TYPE, problem
-from troubleshoot.text import storable
-from troubleshoot.uploads import parse_json
+from troubleshoot.http.middleware import answer_failure
+from troubleshoot.http.refusals import PROBLEM_TYPE, problem
+from troubleshoot.http.text import storable
+from troubleshoot.http.uploads import parse_json
 
 _PROBLEM = {
     "type": "object",

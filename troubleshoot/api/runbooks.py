@@ -15,9 +15,10 @@ from knowledgebase.runbook import Command, Model
 from knowledgebase.schema import Entry
 from knowledgebase.snippets import fill_runbook
 from knowledgebase.vocabulary import Basis, Role, Stack, Stage, family_of, version_fact
-from troubleshoot.analyses import require_version
-from troubleshoot.api.common import Page, Paging, absolute, answer, needs, page_of
+from troubleshoot.api.common import Page, Paging, answer, needs, page_of
 from troubleshoot.api.messages import Format, SlackMessage, as_message, or_markdown
+from troubleshoot.http.links import absolute
+from troubleshoot.incidents.analyses import require_version
 from troubleshoot.messages.compose import of_runbook, of_search
 from troubleshoot.models import Feedback
 

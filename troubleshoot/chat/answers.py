@@ -7,10 +7,10 @@ from django.urls import reverse
 
 from knowledgebase.active import library
 from knowledgebase.library import Filters
-from troubleshoot import analyses
 from troubleshoot.chat import reading
 from troubleshoot.chat.finder import LogFinder
 from troubleshoot.chat.models import Reply
+from troubleshoot.incidents import analyses
 from troubleshoot.messages.compose import notice, of_diagnosis, of_search
 from troubleshoot.messages.parts import Message, Paragraph, Span, sentence
 from troubleshoot.models import Analysis

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from troubleshoot import analyses
 from troubleshoot.access.callers import Caller
 from troubleshoot.chat import reading
 from troubleshoot.chat.models import Reply
@@ -12,6 +11,7 @@ from troubleshoot.engine import Source
 from troubleshoot.engine.intake.folders import FoundFile
 from troubleshoot.engine.intake.logs import NoLogError
 from troubleshoot.engine.model.sources import Readable
+from troubleshoot.incidents import analyses
 from troubleshoot.models import Analysis
 
 _POSTS_READ = 50

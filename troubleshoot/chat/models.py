@@ -1,7 +1,11 @@
 import uuid
 
 from django.db import models
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
 from django.utils import timezone
+
+from troubleshoot.models import Analysis
 
 
 class Reply(models.Model):
@@ -32,3 +36,9 @@ class Reply(models.Model):
 
     def __str__(self) -> str:
         return str(self.id)
+
+
+@receiver(pre_delete, sender=Analysis)
+def _forget_the_question(instance: Analysis, **signal: object) -> None:
+    """A reply that is still owed holds the pasted log, which must go with its analysis."""
+    Reply.objects.filter(analysis_id=instance.pk).update(text="", files=[], notice="", notes=[])

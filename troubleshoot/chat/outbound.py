@@ -8,7 +8,7 @@ from urllib.parse import urljoin
 
 import requests
 
-from troubleshoot.chat.config import Hosts, origin_of
+from troubleshoot.site.chat_settings import Hosts, origin_of
 
 TIMEOUT_SECONDS = 10
 _MAX_REDIRECTS = 4

@@ -12,19 +12,19 @@ from uuid import uuid4
 
 from django.db import transaction
 
-from troubleshoot import analyses
 from troubleshoot.access.callers import Caller
 from troubleshoot.chat import reading, replies
 from troubleshoot.chat.answers import help_message, result_link
-from troubleshoot.chat.config import Hosts
 from troubleshoot.chat.models import Reply
 from troubleshoot.chat.outbound import RefusedError, check_host
 from troubleshoot.chat.platforms import Address
 from troubleshoot.engine import InputError
+from troubleshoot.http.text import redacted, scrub, storable
+from troubleshoot.incidents import analyses
 from troubleshoot.messages.compose import notice
 from troubleshoot.messages.parts import BUTTONS, Ballot, Message
 from troubleshoot.models import Analysis
-from troubleshoot.text import redacted, scrub, storable
+from troubleshoot.site.chat_settings import Hosts
 
 
 @dataclass(frozen=True)

@@ -3,8 +3,8 @@
 import re
 
 from troubleshoot.engine import Source, diagnose
-from troubleshoot.pipeline import current_knowledge
-from troubleshoot.uploads import PASTE, text_source
+from troubleshoot.http.uploads import PASTE, text_source
+from troubleshoot.incidents.runner import current_knowledge
 
 _FENCE = re.compile(r"\n?```(?:(?:text|log|bash|sh|shell|console|python)(?=\n))?\n?")
 _SEARCH = re.compile(r"search\s+(.{1,500})", re.IGNORECASE)

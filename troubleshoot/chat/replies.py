@@ -13,12 +13,12 @@ from django.db import InterfaceError, OperationalError
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from troubleshoot import broker
 from troubleshoot.chat.answers import answer
 from troubleshoot.chat.models import Reply
 from troubleshoot.chat.outbound import PlatformError, RefusedError, UnavailableError
 from troubleshoot.chat.platforms import platform_named
 from troubleshoot.engine import InputError
+from troubleshoot.incidents import broker
 from troubleshoot.messages.compose import notice
 from troubleshoot.messages.parts import Message
 from troubleshoot.models import Analysis, Status

@@ -20,7 +20,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _back_up(name: str) -> int:
-    from troubleshoot import backups
+    from troubleshoot.server import backups
 
     try:
         rows = _to_standard_output() if name == "-" else _replace(Path(name))
@@ -34,7 +34,7 @@ def _back_up(name: str) -> int:
 
 def _to_standard_output() -> int:
     """A shell makes the file of `backup - > FILE` readable by everyone."""
-    from troubleshoot import backups
+    from troubleshoot.server import backups
 
     descriptor = sys.stdout.fileno()
     status = os.fstat(descriptor)
@@ -45,7 +45,7 @@ def _to_standard_output() -> int:
 
 def _replace(path: Path) -> int:
     """A backup that fails must not destroy the last one. Only its owner can read the file."""
-    from troubleshoot import backups
+    from troubleshoot.server import backups
 
     if path.exists() and not path.is_file():
         raise CommandError(f"{path} is not a file; to write to a pipe, give -")

@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
 
 def _transfer(args: argparse.Namespace) -> int:
     from knowledgebase.editing import ConflictError
-    from troubleshoot.site.startup import prepare_database
+    from troubleshoot.server.startup import prepare_database
     from troubleshoot.triage.transfer import export_entries, import_entries
 
     prepare_database()

@@ -17,7 +17,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _restore(name: str) -> int:
-    from troubleshoot import backups
+    from troubleshoot.server import backups
 
     try:
         with sys.stdin.buffer if name == "-" else Path(name).open("rb") as stream:

@@ -43,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
 def launch(args: argparse.Namespace, web: bool, queues: Sequence[str]) -> int:
     from django.conf import settings
 
-    from troubleshoot.site import children, startup, supervisor
+    from troubleshoot.server import children, startup, supervisor
 
     if not (settings.SLACK.enabled or settings.MATTERMOST.enabled):
         queues = [queue for queue in queues if queue != "chat"]

@@ -26,7 +26,7 @@ def with_site(action: Callable[[], int], args: argparse.Namespace | None = None)
     from django.db import DatabaseError
 
     from knowledgebase.loader import EntryError
-    from troubleshoot.site.startup import set_up
+    from troubleshoot.server.startup import set_up
 
     try:
         set_up(getattr(args, "data_dir", None))

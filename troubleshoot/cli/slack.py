@@ -16,7 +16,7 @@ def run(args: argparse.Namespace) -> int:
 def _launch() -> int:
     from django.conf import settings
 
-    from troubleshoot.site import children, startup, supervisor
+    from troubleshoot.server import children, startup, supervisor
 
     if not settings.SLACK.app_token:
         raise CommandError("Socket Mode needs FIRSTFAULT_SLACK_APP_TOKEN")

@@ -25,7 +25,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     def act() -> int:
-        from troubleshoot.site.startup import prepare_database
+        from troubleshoot.server.startup import prepare_database
 
         prepare_database(sync=False)
         args.action(args)

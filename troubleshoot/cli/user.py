@@ -34,7 +34,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     def act() -> int:
         from troubleshoot.access.accounts import AccountError
-        from troubleshoot.site.startup import prepare_database
+        from troubleshoot.server.startup import prepare_database
 
         prepare_database(sync=False)
         try:

@@ -1,1 +1,3 @@
-"""The Django project: settings, routes, and the web and worker processes."""
+"""The Django project: settings, the database's and broker's options, logging and routes."""
+
+SETTINGS = "troubleshoot.site.settings"

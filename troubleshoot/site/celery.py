@@ -8,8 +8,7 @@ from celery import Celery
 from celery.signals import setup_logging
 from django.conf import settings
 
-from troubleshoot.site import redis_options
-from troubleshoot.site.startup import SETTINGS
+from troubleshoot.site import SETTINGS, redis_options
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", SETTINGS)
 # Celery lets these outrank its configuration, and another project's shell may have set them.

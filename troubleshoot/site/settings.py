@@ -4,8 +4,8 @@ import secrets
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from troubleshoot.chat.config import Mattermost, Slack
 from troubleshoot.site import environment as env
+from troubleshoot.site.chat_settings import Mattermost, Slack
 
 # A wheel holds templates/ and static/ inside the package; a checkout has them beside it.
 _PACKAGE = Path(__file__).resolve().parent.parent
@@ -132,11 +132,11 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
-    "troubleshoot.site.middleware.content_security_policy",
+    "troubleshoot.http.middleware.content_security_policy",
     "troubleshoot.access.guard.guard",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "troubleshoot.site.middleware.RequestMiddleware",
+    "troubleshoot.http.middleware.RequestMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",

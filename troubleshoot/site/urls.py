@@ -1,8 +1,8 @@
 from django.urls import include, path
 
 from troubleshoot.api.root import api
-from troubleshoot.health import healthz
-from troubleshoot.metrics import metrics
+from troubleshoot.monitoring.health import healthz
+from troubleshoot.monitoring.metrics import metrics
 
 urlpatterns = [
     path("api/v1/", api.urls),

@@ -6,7 +6,8 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
-from troubleshoot.site.startup import SETTINGS, close_database, kept_secret_key
+from troubleshoot.server.startup import close_database, kept_secret_key
+from troubleshoot.site import SETTINGS
 
 os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
 application = get_wsgi_application()

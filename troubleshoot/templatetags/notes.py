@@ -4,8 +4,8 @@ from typing import Any
 
 from django import template
 
-from troubleshoot import notes
 from troubleshoot.access.callers import caller_of
+from troubleshoot.incidents import notes
 from troubleshoot.models import Feedback
 
 register = template.Library()

@@ -9,9 +9,9 @@ from django.conf import settings
 from knowledgebase.schema import Entry
 from troubleshoot.engine import InputError, Knowledge, analyse
 from troubleshoot.engine.model.diagnosis import Diagnosis
+from troubleshoot.incidents.runner import current_knowledge
+from troubleshoot.incidents.store import LogGoneError, log_files
 from troubleshoot.models import Analysis, Status
-from troubleshoot.pipeline import current_knowledge
-from troubleshoot.store import LogGoneError, log_files
 
 BATCH_LOGS = 200
 BATCH_SECONDS = 2.0

@@ -14,8 +14,8 @@ from knowledgebase.loader import EntryError
 from knowledgebase.models import Signature
 from knowledgebase.runbook import Value
 from knowledgebase.schema import Entry, Samples
-from troubleshoot import analyses
 from troubleshoot.engine import InputError, Knowledge, Source, diagnose
+from troubleshoot.incidents import analyses
 from troubleshoot.models import Analysis
 from troubleshoot.triage.lint import lint_entry
 

@@ -8,13 +8,13 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
-from troubleshoot import analyses, notes
 from troubleshoot.access import requires, streams_body
 from troubleshoot.access.callers import caller_of
 from troubleshoot.engine import InputError
+from troubleshoot.http.refusals import refusal
+from troubleshoot.http.uploads import Upload
+from troubleshoot.incidents import analyses, notes
 from troubleshoot.models import Analysis
-from troubleshoot.site.problems import refusal
-from troubleshoot.uploads import Upload
 from troubleshoot.views.home import WAIT_SECONDS, go_to
 from troubleshoot.views.parameters import number
 

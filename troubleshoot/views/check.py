@@ -9,8 +9,8 @@ from knowledgebase.vocabulary import STACK_NAMES
 from troubleshoot.access import requires, streams_body
 from troubleshoot.engine import InputError, redact_text
 from troubleshoot.engine.checks import CheckFile, check_files, read_check_files
-from troubleshoot.site.problems import explain
-from troubleshoot.uploads import Upload
+from troubleshoot.http.refusals import explain
+from troubleshoot.http.uploads import Upload
 
 _PASTE = "pasted"
 _FORM = {

@@ -11,11 +11,11 @@ from knowledgebase.models import Revision, Signature
 from knowledgebase.rendering import compare
 from knowledgebase.schema import Entry
 from knowledgebase.snippets import fill_parts
-from troubleshoot import analyses
 from troubleshoot.access import requires
 from troubleshoot.access.callers import caller_of
+from troubleshoot.http.text import scrub, storable
+from troubleshoot.incidents import analyses
 from troubleshoot.models import Analysis
-from troubleshoot.text import scrub, storable
 from troubleshoot.triage import replay as replaying
 from troubleshoot.triage.drafting import draft_entry, draft_slug, has_prompts
 from troubleshoot.triage.teaching import run_group_again, try_samples, vet

@@ -12,14 +12,14 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from troubleshoot import analyses
 from troubleshoot.access import requires, streams_body
 from troubleshoot.access.callers import caller_of
 from troubleshoot.engine import Limits, Source, diagnose
+from troubleshoot.http.text import redacted
+from troubleshoot.http.uploads import PASTE, Rewound, Upload
+from troubleshoot.incidents import analyses
+from troubleshoot.incidents.runner import current_knowledge
 from troubleshoot.models import Analysis
-from troubleshoot.pipeline import current_knowledge
-from troubleshoot.text import redacted
-from troubleshoot.uploads import PASTE, Rewound, Upload
 
 SAMPLE_LOGS = Path(__file__).parent / "samples"
 SAMPLES = {

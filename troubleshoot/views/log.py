@@ -11,9 +11,9 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_safe
 
 from troubleshoot.engine.model.diagnosis import Evidence
+from troubleshoot.http.refusals import refusal
+from troubleshoot.incidents.store import Line, LogGoneError, numbered_chunks, read_lines
 from troubleshoot.models import Analysis, StoredFile
-from troubleshoot.site.problems import refusal
-from troubleshoot.store import Line, LogGoneError, numbered_chunks, read_lines
 from troubleshoot.views.parameters import number
 
 RANGE_LINES = 200

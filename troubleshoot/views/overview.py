@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from knowledgebase.vocabulary import FAMILY_NAMES, STACK_NAMES
-from troubleshoot import analyses
+from troubleshoot.incidents import analyses
 from troubleshoot.models import Analysis
 from troubleshoot.views.charts import charts
 from troubleshoot.views.parameters import number

@@ -9,13 +9,13 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from knowledgebase.snippets import runbook_parts
 from knowledgebase.vocabulary import version_fact
-from troubleshoot import analyses
 from troubleshoot.access.callers import caller_of
 from troubleshoot.engine.model.diagnosis import Diagnosis, Evidence, Fact, Finding
-from troubleshoot.health import worker_alive
+from troubleshoot.incidents import analyses
+from troubleshoot.incidents.store import Line
 from troubleshoot.messages.steps import first_step, gist
 from troubleshoot.models import Analysis, Feedback, Status, StoredFile
-from troubleshoot.store import Line
+from troubleshoot.monitoring.health import worker_alive
 from troubleshoot.views.bug_report import bug_report, upstream_search
 from troubleshoot.views.log import readable_lines
 from troubleshoot.views.wording import FACT_LABELS

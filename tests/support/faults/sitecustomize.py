@@ -10,7 +10,7 @@ import sys
 import time
 from pathlib import Path
 
-if "troubleshoot.site.celery_worker" in sys.orig_argv:
+if "troubleshoot.server.celery_worker" in sys.orig_argv:
     import zstandard
 
     real_decompress = zstandard.decompress

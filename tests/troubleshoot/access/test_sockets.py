@@ -111,6 +111,6 @@ def test_the_uid_that_a_namespace_shows_for_outsiders(no_proc, tmp_path, uid_map
 def test_with_neither_way_it_does_not_start_without_login(
     no_proc, no_sock_diag, capsys, monkeypatch
 ):
-    monkeypatch.setattr("troubleshoot.site.startup.set_up", lambda data_dir: None)
+    monkeypatch.setattr("troubleshoot.server.startup.set_up", lambda data_dir: None)
     assert main(["serve", "--port", "0"]) == 2
     assert "set FIRSTFAULT_URL" in capsys.readouterr().err

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.chat import breaks_limits, words
 from tests.support.samples import SLUG
-from troubleshoot import jobs
+from troubleshoot.incidents import attempts
 from troubleshoot.models import Analysis
 
 
@@ -36,7 +36,7 @@ def test_a_pending_or_failed_analysis_is_a_message_too(post, client, format, tex
     response = post(path=f"?format={format}")
     analysis = Analysis.objects.get()
     assert analysis.get_absolute_url() in text_of(response, 202)
-    jobs.claim(analysis.pk).fail("Out of time.")
+    attempts.claim(analysis.pk).fail("Out of time.")
     assert "Out of time." in text_of(client.get(f"{response['Location']}?format={format}"), 200)
 
 

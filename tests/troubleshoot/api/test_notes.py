@@ -1,10 +1,10 @@
 import pytest
 
 from tests.support.samples import SLUG
-from troubleshoot import analyses
 from troubleshoot.access import tokens
 from troubleshoot.chat.models import Reply
 from troubleshoot.engine import InputError
+from troubleshoot.incidents import analyses
 from troubleshoot.models import Feedback
 
 pytestmark = pytest.mark.usefixtures("inline_worker")

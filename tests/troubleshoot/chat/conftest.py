@@ -5,10 +5,11 @@ from knowledgebase.editing import save_entry
 from knowledgebase.loader import parse_entry
 from tests.support.chat import Platform, signed
 from tests.support.samples import ENTRY, SLUG
-from troubleshoot import pipeline
-from troubleshoot.chat import config, replies
+from troubleshoot.chat import replies
 from troubleshoot.chat.models import Reply
+from troubleshoot.incidents import runner
 from troubleshoot.models import Analysis
+from troubleshoot.site import chat_settings
 
 
 @pytest.fixture
@@ -29,7 +30,10 @@ def configure(settings, monkeypatch, platform):
     def read(**changes):
         for name, value in (platform.settings | changes).items():
             monkeypatch.setenv(name, value)
-        settings.SLACK, settings.MATTERMOST = config.Slack.read(), config.Mattermost.read()
+        settings.SLACK, settings.MATTERMOST = (
+            chat_settings.Slack.read(),
+            chat_settings.Mattermost.read(),
+        )
 
     return read
 
@@ -61,7 +65,7 @@ def work(db):
             Reply.objects.exclude(due=None).update(due=timezone.now())
         for _ in range(2):
             for analysis in Analysis.objects.filter(status="queued"):
-                pipeline.run(analysis.pk)
+                runner.run(analysis.pk)
             for reply in Reply.objects.all():
                 replies.advance(reply.pk)
 

@@ -10,11 +10,11 @@ from django.utils import timezone
 
 from tests.support.chat import words
 from tests.support.samples import UNKNOWN
-from troubleshoot import analyses, broker, jobs
 from troubleshoot.chat import replies
-from troubleshoot.chat.config import Hosts
 from troubleshoot.chat.models import Reply
+from troubleshoot.incidents import analyses, attempts, broker
 from troubleshoot.models import Analysis, Worker
+from troubleshoot.site.chat_settings import Hosts
 
 ROUTES = pytest.mark.parametrize(
     ("kind", "path"), [("command", "/hook"), ("mention", "/api/chat.postMessage")]
@@ -94,7 +94,7 @@ def test_the_person_is_told_when_a_file_never_comes(slack, platform, work):
 
 def test_a_failed_or_deleted_analysis_is_reported(slack, platform, work):
     slack(platform.command(UNKNOWN))
-    jobs.claim(Analysis.objects.get().pk).fail("It ran out of time.")
+    attempts.claim(Analysis.objects.get().pk).fail("It ran out of time.")
     work()
     slack(platform.command(UNKNOWN))
     analyses.delete(Analysis.objects.get(status="queued"))

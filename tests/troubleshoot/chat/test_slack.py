@@ -9,10 +9,10 @@ from django.db import OperationalError
 
 from tests.support.chat import code_blocks, escaped, stored_logs, words
 from tests.support.samples import HEALTHY, SECRET, SLUG, UNKNOWN
-from troubleshoot import analyses
 from troubleshoot.chat.models import Reply
 from troubleshoot.chat.slack.listeners import SHORTCUT
 from troubleshoot.chat.slack.markup import plain_text
+from troubleshoot.incidents import analyses
 from troubleshoot.models import Analysis, Feedback
 
 CAUSE = "RuntimeError: quota ledger shard 7 is sealed"

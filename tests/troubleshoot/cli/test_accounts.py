@@ -10,8 +10,8 @@ from troubleshoot.models import Token, User
 @pytest.fixture
 def run(db, monkeypatch, capsys):
     """Run a command against the test's database, which is already set up and migrated."""
-    monkeypatch.setattr("troubleshoot.site.startup.set_up", lambda data_dir: None)
-    monkeypatch.setattr("troubleshoot.site.startup.prepare_database", lambda sync: None)
+    monkeypatch.setattr("troubleshoot.server.startup.set_up", lambda data_dir: None)
+    monkeypatch.setattr("troubleshoot.server.startup.prepare_database", lambda sync: None)
 
     def command(line, stdin=""):
         monkeypatch.setattr("sys.stdin", io.StringIO(stdin))

@@ -2,8 +2,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from tests.support.entries import KNOWN_LOG
+from troubleshoot.incidents.store import read_chunks
 from troubleshoot.models import Analysis
-from troubleshoot.store import read_chunks
 
 
 def stored():

@@ -4,7 +4,7 @@ import pytest
 
 from knowledgebase.editing import save_entry
 from tests.support.entries import KNOWN_LOG, UNKNOWN_LOG, make_entry
-from troubleshoot import analyses
+from troubleshoot.incidents import analyses
 
 QUERIES = {
     "/": 1,

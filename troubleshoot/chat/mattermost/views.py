@@ -7,12 +7,12 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.csrf import csrf_exempt
 
 from troubleshoot.access import public
-from troubleshoot.api.common import absolute
 from troubleshoot.chat import questions
 from troubleshoot.chat.mattermost.delivery import payload, signer
+from troubleshoot.http.links import absolute
+from troubleshoot.http.refusals import problem
+from troubleshoot.http.uploads import parse_json
 from troubleshoot.messages.parts import Ballot
-from troubleshoot.site.problems import problem
-from troubleshoot.uploads import parse_json
 
 
 @public

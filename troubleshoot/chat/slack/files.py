@@ -1,7 +1,7 @@
 """Which of the files on a Slack message can be read as a log."""
 
+from troubleshoot.http.text import scrub
 from troubleshoot.messages.slack import Json
-from troubleshoot.text import scrub
 
 _MEDIA = ("image/", "video/", "audio/")
 # Slack serves a canvas, a list or a post as its own markup.

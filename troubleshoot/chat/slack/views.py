@@ -7,9 +7,9 @@ from slack_bolt import BoltRequest
 from slack_sdk.signature import SignatureVerifier
 
 from troubleshoot.access import public
-from troubleshoot.api.common import absolute
 from troubleshoot.chat.slack.listeners import bolt_app
-from troubleshoot.site.problems import problem
+from troubleshoot.http.links import absolute
+from troubleshoot.http.refusals import problem
 
 
 @public

@@ -1,0 +1,1 @@
+"""Requests and responses: bodies, uploads, users' text, links and refusals."""

@@ -1,0 +1,1 @@
+"""Stored incidents, and the jobs that diagnose them."""

@@ -1,0 +1,1 @@
+"""What other programs watch: /healthz and /metrics."""

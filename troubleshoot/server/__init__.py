@@ -1,0 +1,1 @@
+"""The processes that serve Firstfault, their start-up, and their upkeep of the database."""
