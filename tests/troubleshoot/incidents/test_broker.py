@@ -3,12 +3,14 @@
 from urllib.parse import quote
 
 import pytest
+from celery import Celery
 from django.core.exceptions import ImproperlyConfigured
 
 from tests.support.programs import Redis, certificate, eventually, free_port
 from tests.support.samples import UNKNOWN
 from tests.support.server import Server
-from troubleshoot.site import environment
+from troubleshoot import broker
+from troubleshoot.site import celery, environment
 
 # kombu splits an address at a semicolon.
 PASSWORD = "hunter2;ssl_@/"
@@ -35,11 +37,6 @@ def refusal(folder, url):
     last = done.stderr.splitlines()[-1]
     assert last.startswith("firstfault: REDIS_URL ")
     return last
-
-
-@pytest.fixture(scope="module")
-def folder(tmp_path_factory):
-    return tmp_path_factory.mktemp("refused")
 
 
 @pytest.mark.parametrize(
@@ -77,20 +74,24 @@ def test_a_bad_option_is_refused_by_name(monkeypatch, url, words):
     ],
     ids=["unknown authority", "other host", "wrong password", "keys forbidden", "no database"],
 )
-def test_a_redis_that_will_not_have_us_stops_the_start(secured, folder, url, words):
-    url = url.format(login=LOGIN, tls=secured.tls_port, plain=secured.port, files=secured.files)
-    assert words in refusal(folder, url)
+def test_a_redis_that_will_not_have_us_is_refused(secured, settings, monkeypatch, url, words):
+    ports = {"tls": secured.tls_port, "plain": secured.port}
+    settings.REDIS_URL = url.format(login=LOGIN, files=secured.files, **ports)
+    monkeypatch.setattr(broker, "app", Celery(set_as_current=False, changes=celery._broker()))
+    with pytest.raises(ImproperlyConfigured, match=f"REDIS_URL .*{words}") as error:
+        broker.check()
+    assert "hunter2" not in str(error.value)
 
 
-def test_cluster_mode_stops_the_start(folder):
+def test_cluster_mode_stops_the_start(tmp_path):
     with Redis("--cluster-enabled", "yes", "--cluster-port", free_port()) as redis:
         redis.client.execute_command("CLUSTER ADDSLOTSRANGE", 0, 16383)
-        assert "cluster mode" in refusal(folder, redis.new_database())
+        assert "cluster mode" in refusal(tmp_path, redis.new_database())
 
 
-def test_a_password_that_redis_repeats_is_not_printed(folder):
+def test_a_password_that_redis_repeats_is_not_printed(tmp_path):
     with Redis("--rename-command", "HELLO", "", "--rename-command", "AUTH", "") as redis:
-        assert "unknown command" in refusal(folder, f"redis://{LOGIN}127.0.0.1:{redis.port}")
+        assert "unknown command" in refusal(tmp_path, f"redis://{LOGIN}127.0.0.1:{redis.port}")
 
 
 def test_tls_and_options_work_with_a_redis_that_is_down_at_first(secured, tmp_path):

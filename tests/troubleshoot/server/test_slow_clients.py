@@ -3,6 +3,7 @@
 import http.client
 import json
 import re
+import resource
 import socket
 from contextlib import ExitStack, closing, suppress
 from itertools import repeat
@@ -12,6 +13,7 @@ import pytest
 
 from tests.support.programs import eventually, nginx
 from tests.support.server import Server
+from troubleshoot.site import clients
 
 MANUAL = Path(__file__).parents[3] / "docs/services.md"
 THREADS = 4
@@ -125,7 +127,6 @@ def test_stalled_clients_do_not_starve_the_rest(site, port, stall, kind):
 
 
 def test_more_stalled_clients_than_gunicorn_takes_connections(site, stall):
-    resource = pytest.importorskip("resource")
     most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     if most < 2000:
         pytest.skip("needs 2,000 open files")
@@ -148,11 +149,24 @@ def test_stalled_downloads_do_not_starve_the_rest(site, stall):
 
 def test_paused_uploads_can_go_on(site, port, stall):
     text = start_of(UPLOAD, site.tokens["good"], length=10) + "some "
-    clients = [stall(port, text) for _ in range(2 * THREADS)]
+    paused = [stall(port, text) for _ in range(2 * THREADS)]
     assert_serves(site, port)
-    for client in clients:
+    for client in paused:
         client.sendall(b"more\n")
-    assert {answer_to(client)[0] for client in clients} == {202}
+    assert {answer_to(client)[0] for client in paused} == {202}
+
+
+def test_a_silent_client_is_given_up(monkeypatch):
+    monkeypatch.setattr(clients, "_DRAIN_SILENCE_SECONDS", 0.01)
+    ours, theirs = socket.socketpair()
+    with theirs, clients.ClientSocket(fileno=ours.detach()) as client, clients._turns:
+        client.settimeout(0.01)
+        with pytest.raises(ConnectionResetError):
+            client.recv(1)
+        with pytest.raises(ConnectionResetError):
+            client.sendall(PIECE * 100)
+        client.drain()
+        assert client.recv(1) == b""  # So gunicorn closes it without waiting.
 
 
 def test_the_longest_silent_upload_makes_room_and_is_told(site, port, stall):
