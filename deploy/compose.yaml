@@ -1,4 +1,4 @@
-# docs/deployment.md has the commands. Settings go in deploy/.env.
+# docs/services.md has the commands. Settings go in deploy/.env.
 name: firstfault
 
 x-firstfault: &firstfault
