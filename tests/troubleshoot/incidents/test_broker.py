@@ -9,7 +9,7 @@ from django.core.exceptions import ImproperlyConfigured
 from tests.support.programs import Redis, certificate, eventually, free_port
 from tests.support.samples import UNKNOWN
 from tests.support.server import Server
-from troubleshoot import broker
+from troubleshoot.incidents import broker
 from troubleshoot.site import celery, environment
 
 # kombu splits an address at a semicolon.

@@ -13,7 +13,7 @@ import pytest
 
 from tests.support.programs import eventually, nginx
 from tests.support.server import Server
-from troubleshoot.site import clients
+from troubleshoot.server import clients
 
 MANUAL = Path(__file__).parents[3] / "docs/services.md"
 THREADS = 4
