@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from troubleshoot.site.sqlite import repair, wal
+from troubleshoot.site.sqlite import remnants, repair, wal
 
 
 def content(file):
@@ -70,18 +70,26 @@ def test_a_move_that_is_interrupted_at_any_step_is_finished(crashed, monkeypatch
     assert 20 < steps < 999
 
 
-def test_without_room_to_shrink_a_database_its_free_pages_are_given_back(tmp_path, monkeypatch):
+def clear_while_running(file):
+    remnants.request(file)
+    remnants.clear_if_requested(file)
+
+
+@pytest.mark.parametrize("step", [repair.repair, clear_while_running])
+def test_without_room_to_shrink_a_database_its_free_pages_are_given_back(
+    tmp_path, monkeypatch, step
+):
     file = tmp_path / "database"
     with closing(sqlite3.connect(file, isolation_level=None)) as database:
         database.executescript(
             "PRAGMA journal_mode=WAL; PRAGMA secure_delete=OFF; CREATE TABLE logs (data);"
-            " INSERT INTO logs VALUES (randomblob(9000000)), (randomblob(90000));"
+            " INSERT INTO logs VALUES (randomblob(4500000)), (randomblob(90000));"
             " DELETE FROM logs WHERE rowid = 1"
         )
     expected = content(file)
     with monkeypatch.context() as full:
         full.setattr(shutil, "disk_usage", lambda folder: SimpleNamespace(free=0))
-        repair.repair(file)
+        step(file)
     assert file.stat().st_blocks * 512 < 1_000_000 < file.stat().st_size
     assert content(file) == expected
     repair.repair(file)

@@ -1,4 +1,4 @@
-"""Zeroing the copies of rows that `secure_delete` misses.
+"""Clearing what a deletion leaves in the file: the copies of rows that `secure_delete` misses.
 
 When SQLite rebalances a b-tree it can leave a row's old bytes in the unused middle of a page, and
 deleting the row later does not clear them. SQLite never reads that gap, so zeroing it changes no
@@ -6,14 +6,15 @@ data. VACUUM would do it too, but stops every writer while it copies the whole d
 """
 
 import os
+import shutil
 import sqlite3
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
-from troubleshoot.site.sqlite import PAGE_BYTES, space
+from troubleshoot.site.sqlite import PAGE_BYTES, holes, space
 
 # With auto_vacuum, page 2 is a map with five bytes for each of the pages up to the next map.
 _MAP_ENTRY = 5
@@ -54,30 +55,39 @@ def _descriptor(file: Path) -> int:
 
 
 def _clear(file: Path) -> bool:
+    descriptor = _descriptor(file)
+    with closing(sqlite3.connect(file)) as database:
+        layout = space.pragma(database, "auto_vacuum"), space.pragma(database, "page_size")
+    if layout != (1, PAGE_BYTES):
+        # `repair` has had no room for its VACUUM, so the file has no maps and does not shrink.
+        is_short = shutil.disk_usage(file.parent).free < 2 * space.RESERVE_BYTES
+        return not is_short or _while_locked(file, lambda: holes.punch_free_pages(descriptor))
+    # The long search takes no lock, so what it finds is looked at again under the lock.
+    pages = [page for page in _pages(descriptor) if _used_gap(descriptor, page)]
+
+    def zero_gaps() -> None:
+        for page in pages:
+            if gap := _used_gap(descriptor, page):
+                os.pwrite(descriptor, bytes(len(gap)), gap.start)
+
+    return not pages or _while_locked(file, zero_gaps)
+
+
+def _while_locked(file: Path, change: Callable[[], None]) -> bool:
+    """Change the file while it holds the whole database and nothing else can write to it."""
     with (
         closing(sqlite3.connect(file, timeout=30, isolation_level=None)) as writer,
         closing(sqlite3.connect(file, isolation_level=None)) as checkpointer,
     ):
-        layout = space.pragma(writer, "auto_vacuum"), space.pragma(writer, "page_size")
-        if layout != (1, PAGE_BYTES):
-            return True  # Then the VACUUM that converts it leaves none.
-        descriptor = _descriptor(file)
-        # The long search takes no lock, so what it finds is looked at again under the lock.
-        pages = [page for page in _pages(descriptor) if _used_gap(descriptor, page)]
-        if not pages:
-            return True
         writer.execute("BEGIN IMMEDIATE")
         busy, frames, moved = checkpointer.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
         if busy or frames != moved:
             return False
-        # The file now holds the whole database, and nothing else can write to it.
-        for page in pages:
-            if gap := _used_gap(descriptor, page):
-                os.pwrite(descriptor, bytes(len(gap)), gap.start)
-        # Any commit makes the other connections drop their cached pages, with the old gaps.
+        change()
+        # Any commit makes the other connections drop their cached copies of the pages.
         writer.execute(f"PRAGMA user_version={space.pragma(writer, 'user_version')}")
         writer.execute("COMMIT")
-        os.fsync(descriptor)
+    os.fsync(_descriptor(file))
     return True
 
 

@@ -3,21 +3,16 @@
 Nothing is done while another process has the database open.
 """
 
-import ctypes
 import logging
-import os
 import shutil
 import sqlite3
-import struct
-from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
 
-from troubleshoot.site.sqlite import PAGE_BYTES, space, wal
+from troubleshoot.site.sqlite import PAGE_BYTES, holes, space, wal
 
 logger = logging.getLogger(__name__)
 
-_PUNCH_HOLE = 3  # FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE
 _ORPHANS = "SELECT id FROM troubleshoot_storedfile WHERE analysis_id IS NULL"
 
 
@@ -57,7 +52,7 @@ def _repair_if_alone(file: Path) -> None:
         _remove_orphans(database)
         if not space.pragma(database, "auto_vacuum"):
             _checkpoint(database)
-            _give_back_free_pages(raw.fileno())
+            holes.punch_free_pages(raw.fileno())
             _make_shrinkable(database, file)
 
 
@@ -72,25 +67,6 @@ def _remove_orphans(database: sqlite3.Connection) -> None:
     chunks = database.execute(f"SELECT id FROM troubleshoot_chunk WHERE file_id IN ({_ORPHANS})")
     database.executemany("DELETE FROM troubleshoot_chunk WHERE id = ?", chunks.fetchall())
     database.execute(f"DELETE FROM troubleshoot_storedfile WHERE id IN ({_ORPHANS})")
-
-
-def _give_back_free_pages(descriptor: int) -> None:
-    """Turn free pages into holes, if the file system has them. Unlike VACUUM it needs no room."""
-    fallocate = ctypes.CDLL(None).fallocate
-    fallocate.argtypes = (ctypes.c_int, ctypes.c_int, ctypes.c_int64, ctypes.c_int64)
-    page_size = int.from_bytes(os.pread(descriptor, 2, 16))
-    if page_size == PAGE_BYTES:
-        for page in _free_leaves(descriptor):
-            fallocate(descriptor, _PUNCH_HOLE, (page - 1) * PAGE_BYTES, PAGE_BYTES)
-
-
-def _free_leaves(descriptor: int) -> Iterator[int]:
-    """The header names a chain of trunk pages. Each lists leaves, whose content is never read."""
-    trunk = int.from_bytes(os.pread(descriptor, 4, 32))
-    while trunk:
-        content = os.pread(descriptor, PAGE_BYTES, (trunk - 1) * PAGE_BYTES)
-        trunk, count = struct.unpack_from(">2I", content)
-        yield from struct.unpack_from(f">{count}I", content, 8)
 
 
 def _make_shrinkable(database: sqlite3.Connection, file: Path) -> None:
