@@ -78,6 +78,10 @@ def test_its_old_backup_restores_and_keeps_its_logs(version, backend, tmp_path, 
     site.run("manage", "migrate")  # As a server that was started once: restoring migrates back.
     site.run("restore", backup)
     site.run(
-        "manage", "shell", "--no-imports", "-c", "from troubleshoot import sweep; sweep.tidy()"
+        "manage",
+        "shell",
+        "--no-imports",
+        "-c",
+        "from troubleshoot.server import sweep; sweep.tidy()",
     )
     assert_whole(site, backup, restored=True)
