@@ -8,6 +8,7 @@ from urllib.parse import urljoin
 
 import requests
 
+from troubleshoot.proxies import NO_PROXIES, must_avoid_proxy
 from troubleshoot.site.chat_settings import Hosts, origin_of
 
 TIMEOUT_SECONDS = 10
@@ -46,6 +47,8 @@ def call(method: str, url: str, hosts: Hosts, token: str = "", **options: Any) -
             # Naming the host and the setting would invite an admin to send the token there.
             raise RefusedError("its address leads to another site")
         check_host(url, hosts)
+        # A callback's address is itself a secret.
+        options["proxies"] = dict(NO_PROXIES) if must_avoid_proxy(url, has_secret=True) else None
         try:
             with _Session() as session:
                 response = session.request(

@@ -7,12 +7,12 @@ import time
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
-from urllib.parse import urlsplit
 
 import requests
 
-from troubleshoot.cli.proxies import must_avoid_proxy
 from troubleshoot.engine import Diagnosis, InputError, LogFile
+from troubleshoot.environment import parse_address
+from troubleshoot.proxies import NO_PROXIES, must_avoid_proxy
 
 _WAIT = {"wait": 10}
 _TIMEOUTS = (10, 300)
@@ -28,12 +28,8 @@ class ServerError(InputError):
 
 class Server:
     def __init__(self, url: str) -> None:
-        try:
-            parts = urlsplit(url)
-            sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-        except ValueError:
-            sound = False
-        if not sound or parts.username is not None or parts.query or parts.fragment:
+        parts = parse_address(url)
+        if not parts or parts.username is not None or parts.query or parts.fragment:
             raise InputError("--server takes an address such as https://firstfault.example.com.")
         self.url = url.rstrip("/")
         self.token = os.environ.get("FIRSTFAULT_TOKEN", "").strip()
@@ -93,7 +89,7 @@ class Server:
                 auth=self._authorise,
                 timeout=_TIMEOUTS,
                 allow_redirects=False,
-                proxies={"http": "", "https": ""} if self.avoids_proxy else None,
+                proxies=dict(NO_PROXIES) if self.avoids_proxy else None,
                 **options,
             )
         except requests.RequestException as error:

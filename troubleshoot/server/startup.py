@@ -6,7 +6,7 @@ import os
 import secrets
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from django.core.management import call_command
 from django.core.management.commands import migrate
 from django.db import connection, transaction
 
+from troubleshoot.environment import SettingError
 from troubleshoot.site import SETTINGS
 
 logger = logging.getLogger(__name__)
@@ -30,16 +31,16 @@ _ATTEMPTS_PER_NOTICE = 300
 
 def set_up(data_dir: Path | None = None) -> None:
     """Load Django. Raises ImproperlyConfigured, naming the setting, if one is bad."""
-    from troubleshoot.engine import Limits
+    from troubleshoot.engine import InputError, Limits
 
     if data_dir:
         os.environ["FIRSTFAULT_DATA_DIR"] = str(data_dir.expanduser().absolute())
     os.environ["DJANGO_SETTINGS_MODULE"] = SETTINGS
     try:
         Limits.from_environment()
-    except ValueError as error:
+        django.setup()
+    except (InputError, SettingError) as error:
         raise ImproperlyConfigured(str(error)) from None
-    django.setup()
     if connection.vendor == "sqlite" or not settings.REDIS_URL:
         _make_data_dir(settings.DATA_DIR)
     if connection.vendor == "sqlite":
@@ -64,6 +65,10 @@ def _make_private_file(path: Path) -> None:
     try:
         if not path.exists():
             path.touch(0o600)
+        # A file that was copied here, or left by an earlier start, may be open to others.
+        for suffix in ("", "-wal", "-shm"):
+            with suppress(FileNotFoundError):
+                Path(f"{path}{suffix}").chmod(0o600)
     except OSError as error:
         raise ImproperlyConfigured(f"DATABASE_URL cannot be {path}: {error.strerror}") from None
 

@@ -6,7 +6,7 @@ from typing import Self
 from urllib3.exceptions import LocationParseError
 from urllib3.util import parse_url
 
-from troubleshoot.site import environment as env
+from troubleshoot import environment as env
 
 _SLACK_HOSTS = ["https://hooks.slack.com", "https://files.slack.com"]
 _PORTS = {"https": 443, "http": 80}

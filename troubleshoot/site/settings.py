@@ -4,7 +4,8 @@ import secrets
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from troubleshoot.site import environment as env
+from troubleshoot import environment as env
+from troubleshoot.site import locations
 from troubleshoot.site.chat_settings import Mattermost, Slack
 
 # A wheel holds templates/ and static/ inside the package; a checkout has them beside it.
@@ -13,15 +14,15 @@ _ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 # Storage
 
-DATA_DIR = env.data_dir("FIRSTFAULT_DATA_DIR")
+DATA_DIR = locations.data_dir("FIRSTFAULT_DATA_DIR")
 DATABASES = {
-    "default": env.database(
+    "default": locations.database(
         "DATABASE_URL",
         DATA_DIR / "firstfault.sqlite3",
         connections=env.integer("FIRSTFAULT_DATABASE_CONNECTIONS", 8, low=2, high=1000),
     )
 }
-REDIS_URL = env.redis_url("REDIS_URL")
+REDIS_URL = locations.redis_url("REDIS_URL")
 RETENTION_DAYS = env.integer("FIRSTFAULT_RETENTION_DAYS", 30, high=36_500)
 
 # Jobs
@@ -45,7 +46,7 @@ FILE_UPLOAD_HANDLERS = ["django.core.files.uploadhandler.MemoryFileUploadHandler
 
 # Access
 
-PUBLIC_URL = env.origin("FIRSTFAULT_URL")
+PUBLIC_URL = locations.origin("FIRSTFAULT_URL")
 RATE_LIMIT = env.integer("FIRSTFAULT_RATE_LIMIT", 6000 if PUBLIC_URL else 0)
 PROXIES = env.integer("FIRSTFAULT_PROXIES", 0, high=10)
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]

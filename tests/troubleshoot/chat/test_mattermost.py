@@ -3,6 +3,7 @@ from urllib.parse import urlencode
 import pytest
 
 from tests.support.chat import FORM, MATTERMOST_TOKEN
+from tests.support.programs import free_port
 from tests.support.samples import SLUG, UNKNOWN
 from troubleshoot.chat.models import Reply
 from troubleshoot.models import Analysis, Feedback
@@ -81,3 +82,12 @@ def test_a_foreign_reply_address_is_refused(command, foreign, work):
     work()
     assert "MATTERMOST" in answer["text"]
     assert (foreign.requests, Analysis.objects.count()) == ([], 0)
+
+
+def test_a_reply_over_http_goes_past_the_proxy(command, platform, work, monkeypatch):
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
+    command(f"```\n{UNKNOWN}```")
+    work()
+    assert len(platform.posted) == 1

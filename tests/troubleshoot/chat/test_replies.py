@@ -5,13 +5,13 @@ from datetime import timedelta
 from email.utils import formatdate
 
 import pytest
-from django.core.exceptions import ImproperlyConfigured
 from django.utils import timezone
 
 from tests.support.chat import words
 from tests.support.samples import UNKNOWN
 from troubleshoot.chat import replies
 from troubleshoot.chat.models import Reply
+from troubleshoot.environment import SettingError
 from troubleshoot.incidents import analyses, attempts, broker
 from troubleshoot.models import Analysis, Worker
 from troubleshoot.site.chat_settings import Hosts
@@ -206,6 +206,6 @@ def test_an_address_must_match_in_scheme_host_and_port():
     ],
 )
 def test_a_bad_setting_is_named(configure, name, value):
-    with pytest.raises(ImproperlyConfigured, match=name) as refusal:
+    with pytest.raises(SettingError, match=name) as refusal:
         configure(**{name: value})
     assert "swapped" not in str(refusal.value)

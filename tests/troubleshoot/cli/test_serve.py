@@ -36,6 +36,16 @@ def test_ctrl_c_stops_everything_and_an_edit_needs_no_restart(tmp_path):
     assert (tmp_path / "elsewhere/firstfault.sqlite3").stat().st_mode & 0o077 == 0
 
 
+def test_a_database_that_was_copied_in_becomes_private(tmp_path):
+    site = Server(tmp_path)
+    database = tmp_path / "data/firstfault.sqlite3"
+    database.parent.mkdir()
+    database.touch()
+    database.chmod(0o644)
+    site.run("manage", "check")
+    assert database.stat().st_mode & 0o077 == 0
+
+
 def test_killing_the_supervisor_leaves_no_orphan(tmp_path):
     with Server(tmp_path) as site:
         assert len(site.pids()) > 3

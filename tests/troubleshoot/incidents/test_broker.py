@@ -9,8 +9,9 @@ from django.core.exceptions import ImproperlyConfigured
 from tests.support.programs import Redis, certificate, eventually, free_port
 from tests.support.samples import UNKNOWN
 from tests.support.server import Server
+from troubleshoot.environment import SettingError
 from troubleshoot.incidents import broker
-from troubleshoot.site import celery, environment
+from troubleshoot.site import celery, locations
 
 # kombu splits an address at a semicolon.
 PASSWORD = "hunter2;ssl_@/"
@@ -58,8 +59,8 @@ def refusal(folder, url):
 )
 def test_a_bad_option_is_refused_by_name(monkeypatch, url, words):
     monkeypatch.setenv("REDIS_URL", url)
-    with pytest.raises(ImproperlyConfigured, match=f"REDIS_URL .*{words}") as error:
-        environment.redis_url("REDIS_URL")
+    with pytest.raises(SettingError, match=f"REDIS_URL .*{words}") as error:
+        locations.redis_url("REDIS_URL")
     assert "hunter2" not in str(error.value)
 
 

@@ -3,11 +3,11 @@ import runpy
 from pathlib import Path
 
 import pytest
-from django.core.exceptions import ImproperlyConfigured
 from django.core.management import call_command
 
 import troubleshoot
 from tests.support.server import Server
+from troubleshoot.environment import SettingError
 
 PACKAGE = Path(troubleshoot.__file__).parent
 
@@ -47,7 +47,7 @@ def load(monkeypatch):
     ],
 )
 def test_a_bad_value_is_refused_by_name_without_its_password(load, name, value):
-    with pytest.raises(ImproperlyConfigured, match=name) as refusal:
+    with pytest.raises(SettingError, match=name) as refusal:
         load(**{name: value})
     assert "hunter2" not in str(refusal.value)
 

@@ -1,9 +1,10 @@
 """What goes into the engine, and the reasons for which it is refused."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol, Self
+
+from troubleshoot import environment
 
 
 class InputError(ValueError):
@@ -46,11 +47,14 @@ class Limits:
 
     @classmethod
     def from_environment(cls) -> Self:
-        return cls(
-            _count("FIRSTFAULT_MAX_LOG_BYTES", cls.max_bytes),
-            _count("FIRSTFAULT_MAX_FILES", cls.max_files),
-            _switch("FIRSTFAULT_KEEP_PROMPTS"),
-        )
+        try:
+            return cls(
+                environment.integer("FIRSTFAULT_MAX_LOG_BYTES", cls.max_bytes, low=1),
+                environment.integer("FIRSTFAULT_MAX_FILES", cls.max_files, low=1),
+                environment.switch("FIRSTFAULT_KEEP_PROMPTS"),
+            )
+        except environment.SettingError as error:
+            raise InputError(str(error)) from None
 
     def too_large(self) -> LimitError:
         return LimitError(
@@ -63,17 +67,3 @@ class Limits:
             f"The input holds more than {self.max_files} files, the limit set by "
             "FIRSTFAULT_MAX_FILES. Send fewer files, or raise the limit."
         )
-
-
-def _count(name: str, default: int) -> int:
-    text = os.environ.get(name, "").strip() or str(default)
-    if not (text.isascii() and text.isdigit() and int(text) > 0):
-        raise InputError(f"{name} must be a whole number above 0, not {text!r}.")
-    return int(text)
-
-
-def _switch(name: str) -> bool:
-    text = os.environ.get(name, "").strip().lower() or "false"
-    if text not in ("true", "false"):
-        raise InputError(f"{name} must be true or false, not {text!r}.")
-    return text == "true"

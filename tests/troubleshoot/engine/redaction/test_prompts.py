@@ -159,7 +159,7 @@ def test_a_setting_keeps_prompts_but_not_the_secrets_in_them(monkeypatch):
 
 def test_a_bad_setting_is_refused_by_name(monkeypatch):
     monkeypatch.setenv("FIRSTFAULT_KEEP_PROMPTS", "maybe")
-    with pytest.raises(InputError, match="FIRSTFAULT_KEEP_PROMPTS must be true or false"):
+    with pytest.raises(InputError, match="FIRSTFAULT_KEEP_PROMPTS must be one of true, false"):
         Limits.from_environment()
 
 

@@ -1,4 +1,4 @@
-"""When `--server` must not use the proxy that the environment names."""
+"""When a request must not use the proxy that the environment names."""
 
 import ipaddress
 import socket
@@ -6,13 +6,16 @@ from urllib.parse import urlsplit
 
 from requests.utils import get_environ_proxies, select_proxy
 
+# As the `proxies` of a request, this overrides the environment.
+NO_PROXIES = {"http": "", "https": ""}
 
-def must_avoid_proxy(url: str, has_token: bool) -> bool:
-    """A proxy can read a token sent over http, and its loopback address is not this machine's."""
+
+def must_avoid_proxy(url: str, has_secret: bool) -> bool:
+    """A proxy can read a secret sent over http, and its loopback address is not this machine's."""
     if not select_proxy(url, get_environ_proxies(url)):
         return False
     parts = urlsplit(url)
-    return (has_token and parts.scheme == "http") or _is_loopback(parts.hostname or "")
+    return (has_secret and parts.scheme == "http") or _is_loopback(parts.hostname or "")
 
 
 def _is_loopback(host: str) -> bool:
