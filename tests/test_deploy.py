@@ -63,8 +63,9 @@ def test_the_unit_reaches_postgresql_over_tls_with_its_home_hidden(unit, tls_dat
     if os.geteuid() == 0:  # With its capabilities, root can enter any folder.
         site.program[:0] = [program("util-linux", "setpriv"), "--bounding-set=-all"]
     ask = (
-        "from troubleshoot import sql;"
-        " print(sql.rows('SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()'))"
+        "from django.db import connection; cursor = connection.cursor();"
+        " cursor.execute('SELECT ssl FROM pg_stat_ssl WHERE pid = pg_backend_pid()');"
+        " print(cursor.fetchall())"
     )
     try:
         assert site.run("manage", "shell", "--no-imports", "-c", ask).stdout == "[(True,)]\n"

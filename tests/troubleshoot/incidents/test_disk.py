@@ -15,7 +15,6 @@ from django.utils import timezone
 
 from tests.support.disks import noise
 from tests.support.samples import UNKNOWN
-from troubleshoot import sql
 from troubleshoot.access.callers import LOCAL
 from troubleshoot.chat.models import Reply
 from troubleshoot.engine import Source
@@ -151,7 +150,7 @@ def test_copies_that_sqlite_left_while_moving_rows_are_overwritten(file):
     assert leftovers()
     sweep.tidy()
     assert not leftovers()
-    assert sql.rows("PRAGMA integrity_check") == [("ok",)]
+    assert connection.cursor().execute("PRAGMA integrity_check").fetchall() == [("ok",)]
     assert kept <= set(Feedback.objects.values_list("note", flat=True))
 
 
