@@ -32,7 +32,7 @@ def folder(tmp_path_factory):
     source = folder / "source"
     for name in PACKAGED:
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", ".gitignore"):
+    for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / name, source)
     run(sys.executable, "-m", "venv", "--without-pip", "environment", cwd=folder)
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", source, cwd=folder)
