@@ -25,6 +25,9 @@ def test_its_database_opens(release, tmp_path):
         assert all(site.http.get(item["url"]).ok for item in items)
         path = f"/api/v1/analyses/{items[0]['id']}"
         assert site.get(path).json()["diagnosis"]["findings"][0]["signature"] == SLUG
+        explained = site.get(f"{path}?explain=true").json()["diagnosis"]
+        assert explained == site.get(path).json()["diagnosis"]
+        assert "Why this line?" not in site.http.get(items[0]["url"]).text
         assert site.get(f"{path}/log").text == UNKNOWN
         assert site.get(f"/api/v1/runbooks/{SLUG}").json()["worked"] == 1
         assert site.get("/api/v1/runbooks").json()["count"] > 10

@@ -73,6 +73,7 @@ class Reply(Schema):
 
     wait: Annotated[float, Field(ge=0, le=30, description="Seconds to wait for the result.")] = 0
     format: Format = "json"
+    explain: Annotated[bool, Field(description="In JSON, give each finding its `trace`.")] = False
 
 
 class Facts(Request):
@@ -140,7 +141,7 @@ def _reply(
     analysis = analyses.wait_for(analysis, reply.wait)
     status = pending if analysis.pending else done
     if reply.format == "json":
-        response = answer(_document(request, analysis), status)
+        response = answer(_document(request, analysis, reply.explain), status)
     else:
         message = analysis_message(analysis, absolute(request, ""))
         response = as_message(message, reply.format, status)
@@ -149,13 +150,14 @@ def _reply(
     return response
 
 
-def _document(request: HttpRequest, analysis: Analysis) -> AnalysisDocument:
+def _document(request: HttpRequest, analysis: Analysis, explain: bool) -> AnalysisDocument:
+    diagnosis = analysis.diagnosis
     return AnalysisDocument(
         id=str(analysis.id),
         status=analysis.status,
         url=absolute(request, analysis.get_absolute_url()),
         error=analysis.error or None,
-        diagnosis=analysis.diagnosis,
+        diagnosis=diagnosis.without_traces() if diagnosis and not explain else diagnosis,
         created=analysis.created,
         progress=analysis.progress,
         expired=analysis.expired,

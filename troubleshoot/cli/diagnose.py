@@ -34,6 +34,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "files", nargs="+", metavar="FILE", help="a log, an archive, a folder, or - for stdin"
     )
     parser.add_argument("--json", action="store_true", help="print the diagnosis as JSON")
+    parser.add_argument(
+        "--explain", action="store_true", help="show why each line ranks as it does"
+    )
     parser.add_argument("--each", action="store_true", help="treat each file as its own incident")
     entries = parser.add_mutually_exclusive_group()
     entries.add_argument(
@@ -67,9 +70,10 @@ def _analyser(args: argparse.Namespace) -> tuple[_Analyser, Limits]:
     if args.server is not None:
         from troubleshoot.cli.remote import Server
 
-        return Server(args.server).analyse, _LEFT_TO_THE_SERVER
+        return Server(args.server, args.explain).analyse, _LEFT_TO_THE_SERVER
     knowledge = Knowledge.load(*args.kb)
-    return lambda logs: (analyse(logs, knowledge), ""), Limits.from_environment()
+    limits = Limits.from_environment()
+    return lambda logs: (analyse(logs, knowledge, explain=args.explain), ""), limits
 
 
 def _diagnose(names: list[str], analyser: _Analyser, limits: Limits) -> tuple[Diagnosis, str]:

@@ -27,7 +27,8 @@ class ServerError(InputError):
 
 
 class Server:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, explain: bool = False) -> None:
+        self.explain = explain
         parts = parse_address(url)
         if not parts or parts.username is not None or parts.query or parts.fragment:
             raise InputError("--server takes an address such as https://firstfault.example.com.")
@@ -44,6 +45,8 @@ class Server:
         # The server saw only the masked text, so it cannot know these.
         diagnosis.input.bytes = sum(log.size for log in sent)
         diagnosis.input.redactions = sum(log.redactions for log in sent)
+        if self.explain and not all(finding.trace for finding in diagnosis.findings):
+            diagnosis.notes.append("The server sent no trace. --explain needs a newer server.")
         return diagnosis, url
 
     def _submit(self, logs: Iterable[LogFile], sent: list[LogFile]) -> dict[str, Any]:
@@ -85,7 +88,7 @@ class Server:
             response = requests.request(
                 method,
                 f"{self.url}/api/v1/analyses{path}",
-                params=_WAIT,
+                params=_WAIT | ({"explain": 1} if self.explain else {}),
                 auth=self._authorise,
                 timeout=_TIMEOUTS,
                 allow_redirects=False,

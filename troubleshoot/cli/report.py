@@ -37,6 +37,7 @@ def print_report(diagnosis: Diagnosis) -> None:
     nearest = [f"{each.title}: firstfault show {each.slug}" for each in diagnosis.suggestions]
     _print_list(console, "Suggestions, not matches", nearest)
     _print_list(console, "Notes", diagnosis.notes)
+    _print_traces(console, [each for each in findings if each.trace])
     for finding in shown:
         if finding.runbook:
             console.print(_text(f"\nRunbook: {finding.title}", "bold underline"))
@@ -72,6 +73,18 @@ def _print_evidence(console: Console, finding: Finding, titled: bool) -> None:
     console.print(_text(f"{_place(finding)}, {finding.confidence} confidence", "cyan"))
     for text, style in ((finding.evidence.message, "red"), (finding.why, "dim")):
         console.print(Padding.indent(_text(text, style), 2), soft_wrap=False)
+
+
+def _print_traces(console: Console, findings: list[Finding]) -> None:
+    if findings:
+        console.print(Text("\nWhy each line ranks where it does", "bold"))
+    for finding in findings:
+        role = finding.role.replace("_", " ")
+        console.print(_text(f"  {_place(finding)}, {role}: {finding.title}"))
+        for step in finding.trace:
+            file = "line " if step.file == finding.evidence.file else f"{step.file}:"
+            line = _text(f"{step.rule} ({file}{step.line}): ", "cyan") + _text(step.why, "default")
+            console.print(Padding.indent(line, 4), soft_wrap=False)
 
 
 def _print_list(console: Console, heading: str, items: list[str], most: int | None = None) -> None:

@@ -85,7 +85,8 @@ def run(analysis_id: UUID | str) -> None:
         if not files:
             raise LogGoneError
         knowledge = current_knowledge()
-        attempt.finish(analyse(files, knowledge, attempt.analysis.facts), knowledge.entries)
+        diagnosis = analyse(files, knowledge, attempt.analysis.facts, explain=True)
+        attempt.finish(diagnosis, knowledge.entries)
     except _LeaseLostError:
         pass
     except (OperationalError, InterfaceError):

@@ -142,7 +142,7 @@ RULES = {
         Rule("firmest", "root_cause", when.ahead_of(lambda _, c: c.tier.can_be_cause),
              "No message is a firmer sign of the cause. The next best is at {line}."),
         Rule("rest-is-fallout", "root_cause", when.ahead_of(lambda _, c: c.tier.is_failure),
-             "No other failure can be the cause. The one at {line} is only fallout."),
+             "The other failures are fallout, as at {line}."),
         Rule("only-failure", "root_cause", lambda it, _: True,
              "No other message in the log counts as a failure."),
     ],
