@@ -34,7 +34,8 @@ _REST_OF_JSON = re.compile(r"""", ?"\w+":.*|"(?: ?\})+$""")
 class FindingWriter:
     """Writes the findings of one incident."""
 
-    def __init__(self, facts: Sequence[Fact]) -> None:
+    def __init__(self, facts: Sequence[Fact], explain: bool) -> None:
+        self._explain = explain
         self.facts: Mapping[str, str] = {fact.name: fact.value for fact in reversed(facts)}
         self.stacks = {fact.value for fact in facts if fact.name == "stack"}
         self.commands = [fact.value for fact in facts if fact.name == "command"]
@@ -64,14 +65,14 @@ class FindingWriter:
             signature=entry.slug if entry else None,
             title=entry.title if entry else title_of(evidence.message[: len(it.event.headline)]),
             confidence=_confidence(it, bool(doubt)),
-            why=f"{_trace_step(it.deciding, it).why} {doubt}".strip(),
+            why=f"{_reason(it.deciding, it)} {doubt}".strip(),
             count=group.count,
             ranks=sorted({e.line.rank for e in group.events if e.line.rank is not None}),
             fingerprint=group.fingerprint,
             evidence=evidence,
             values=values,
             runbook=self.runbook(entry, values) if entry and has_runbook else None,
-            trace=[_trace_step(decision, it) for decision in it.trace],
+            trace=_trace(it) if self._explain else [],
         )
 
     def _doubt(self, entry: Entry) -> str:
@@ -123,12 +124,15 @@ def _evidence(event: Event) -> Evidence:
     return Evidence(file=event.file, line=lines[0].number, end_line=end, message=message)
 
 
-def _trace_step(decision: Decision, it: Candidate) -> TraceStep:
-    rule, file, line, title = decision
-    place = f"line {line}" if file == it.event.file else f"line {line} of {file}"
-    return TraceStep(
-        rule=rule.id, why=rule.why.format(line=place, title=title), file=file, line=line
-    )
+def _trace(it: Candidate) -> list[TraceStep]:
+    return [
+        TraceStep(rule=d.rule.id, why=_reason(d, it), file=d.file, line=d.line) for d in it.trace
+    ]
+
+
+def _reason(decision: Decision, it: Candidate) -> str:
+    file = "" if decision.file == it.event.file else f" of {decision.file}"
+    return decision.rule.why.format(line=f"line {decision.line}{file}", title=decision.title)
 
 
 def _confidence(it: Candidate, in_doubt: bool) -> Confidence:

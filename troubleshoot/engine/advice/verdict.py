@@ -60,7 +60,7 @@ def conclude(findings: list[Finding]) -> tuple[Verdict, str]:
     if findings and findings[0].role == "consequence":
         seen = title_of(findings[0].title).rstrip(".")
         return "cause_not_in_log", f"The cause is not in this log, only its fallout: {seen}."
-    if findings and findings[0].trace[0].rule == "start-up-unfinished":
+    if findings and any(step.rule == "start-up-unfinished" for step in findings[0].trace):
         return "no_failure", "No error, but the start-up ends without a ready line."
     warnings = sum(finding.role == "warning" for finding in findings)
     noted = f", with {warnings} warning{'s' * (warnings > 1)}" if warnings else ""

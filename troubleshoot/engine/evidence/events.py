@@ -195,7 +195,8 @@ def _severity_by_level(line: Line) -> Severity:
 
 
 def _has(marker: Marker, line: Line, words: str) -> bool:
-    return marker.may_be_on(line) and bool(marker.search(words[:_FOR_MARKERS]))
+    possible = marker.tag in line.tags or not marker.needs_tag
+    return possible and bool(marker.search(words[:_FOR_MARKERS]))
 
 
 def _severity(passage: Passage, index: int, words: str, current: Event | None) -> Severity | None:

@@ -47,7 +47,7 @@ class Finding(Model):
     evidence: Evidence
     values: dict[str, Value] = {}
     runbook: Runbook | None = None
-    trace: list[TraceStep] = Field(default=[], exclude_if=lambda trace: not trace)
+    trace: list[TraceStep] = Field(default_factory=list, exclude_if=lambda trace: not trace)
 
 
 class Fact(Model):
@@ -101,5 +101,5 @@ class Diagnosis(Model):
     kb_revision: str
 
     def without_traces(self) -> Self:
-        findings = [finding.model_copy(update={"trace": []}) for finding in self.findings]
+        findings = [f.model_copy(update={"trace": []}) if f.trace else f for f in self.findings]
         return self.model_copy(update={"findings": findings})

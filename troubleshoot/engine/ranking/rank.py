@@ -36,12 +36,12 @@ def rank(groups: list[EventGroup], timelines: dict[str, Timeline]) -> list[Candi
 
 def _decide(step: str, it: Candidate, context: object) -> Decision | None:
     for rule in RULES[step]:
-        proof = rule.condition(it, context)
+        if not (proof := rule.condition(it, context)):
+            continue
         if isinstance(proof, Candidate):
             title = proof.group.entry.title if proof.group.entry else ""
             return Decision(rule, proof.event.file, proof.event.line.number, title)
-        if proof:
-            return Decision(rule, it.event.file, (it.event.line if proof is True else proof).number)
+        return Decision(rule, it.event.file, (it.event.line if proof is True else proof).number)
     return None
 
 

@@ -61,13 +61,16 @@ class Timeline:
         self.deaths = Lines(event.line for event in deaths)
         self.crashes = Lines(e.line for e in deaths if e.symptom is not markers.EXITED)
         self.failed_replies = Lines(e.line for e in events if e.symptom is markers.FAILED_REQUEST)
-        steps = (_is_routine(line) + _left_out(above, line) for above, line in pairwise(lines))
-        self._routine_before = [0, *accumulate(steps)]
+
+    @cached_property
+    def _routine_before(self) -> list[int]:
+        steps = (_is_routine(line) + _left_out(above, line) for above, line in pairwise(self.lines))
+        return [0, *accumulate(steps)]
 
     @cached_property
     def _work(self) -> Lines:
         """The lines that show the server working."""
-        likely = (line for line in self._messages if line.level <= Level.INFO)
+        likely = (line for line in self._messages if line.tags and line.level <= Level.INFO)
         return Lines(line for line in likely if markers.SERVED.on(line) or markers.ALIVE.on(line))
 
     @property

@@ -27,6 +27,7 @@ class Marker:
 
     def __init__(self, *patterns: str, scope: Scope = Scope.WHOLE_LOG) -> None:
         self.patterns, self.scope, self.tag = patterns, scope, len(self.defined)
+        self.needs_tag = scope is not Scope.ON_DEMAND
         self.defined.append(self)
 
     @cached_property
@@ -40,10 +41,7 @@ class Marker:
                 return match
         return None
 
-    def may_be_on(self, line: Line) -> bool:
-        return self.tag in line.tags or self.scope is Scope.ON_DEMAND
-
     def on(self, line: Line) -> re.Match[str] | None:
-        if not self.may_be_on(line):
+        if self.needs_tag and self.tag not in line.tags:
             return None
         return self.search(line.text[: None if self.scope is Scope.WHOLE_LOG else _LINE_START])
