@@ -9,13 +9,14 @@ import ast
 import operator
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from knowledgebase.catalog.extract.python.values import (
     UNKNOWN,
     Class,
     Function,
     Hint,
+    Namespace,
     Native,
     Record,
     Unknown,
@@ -23,9 +24,6 @@ from knowledgebase.catalog.extract.python.values import (
     name_of,
     subscript,
 )
-
-if TYPE_CHECKING:
-    from knowledgebase.catalog.extract.python.program import Module
 
 _METHODS: dict[type, set[str]] = {
     str: {"replace", "lower", "upper", "strip", "lstrip", "removeprefix", "startswith", "split"},
@@ -61,7 +59,7 @@ _MAX_DEPTH = 12
 class Scope:
     """The local names of one call."""
 
-    def __init__(self, module: "Module", function: Function | None = None, depth: int = 0) -> None:
+    def __init__(self, module: Namespace, function: Function | None = None, depth: int = 0) -> None:
         self.module = module
         self.function = function
         self.depth = depth
@@ -87,7 +85,7 @@ class Scope:
                 for alias in node.names:
                     self.names[alias.asname or alias.name] = self.module.imported(node, alias.name)
             case ast.FunctionDef():
-                natives = self.module.program.natives
+                natives = self.module.natives
                 self.names[node.name] = natives.get(node.name, Function(node, self.module))
             case ast.Return():
                 self.result = self.value(node.value)
@@ -224,7 +222,7 @@ class Scope:
             return self.module.member(holder, node.attr)
         if node.attr in _METHODS.get(type(holder), ()):
             return Native(getattr(holder, node.attr))
-        return self.module.program.natives.get(node.attr, Unknown(node.attr))
+        return self.module.natives.get(node.attr, Unknown(node.attr))
 
     def _call(self, node: ast.Call) -> Any:
         callee = self.value(node.func)

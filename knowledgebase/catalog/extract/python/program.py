@@ -10,6 +10,7 @@ from knowledgebase.catalog.extract.python.values import (
     UNKNOWN,
     Class,
     Function,
+    Namespace,
     Native,
     Record,
     Unknown,
@@ -44,6 +45,7 @@ class Module:
 
     def __init__(self, program: Program, path: str) -> None:
         self.program = program
+        self.natives = program.natives
         self.path = path
         self.text = program.source.read(path)
         try:
@@ -54,8 +56,8 @@ class Module:
         self._values: dict[str, Any] = {}
 
     def lookup(self, name: str) -> Any:
-        if name in self.program.natives:
-            return self.program.natives[name]
+        if name in self.natives:
+            return self.natives[name]
         if name not in self._values:
             self._values[name] = Unknown(name)  # Ends a cycle of imports.
             self._values[name] = self._define(name, self._definitions.get(name))
@@ -68,8 +70,8 @@ class Module:
 
     def imported(self, node: ast.ImportFrom, name: str) -> Any:
         """Return what `from ... import name` brings in."""
-        if name in self.program.natives:
-            return self.program.natives[name]
+        if name in self.natives:
+            return self.natives[name]
         # Scripts put their own folder, or one above it, on sys.path.
         parents = list(PurePosixPath(self.path).parents)
         folders = parents[node.level - 1 : node.level] if node.level else parents[::-1]
@@ -85,12 +87,7 @@ class Module:
             return self.imported(
                 node, next(a.name for a in node.names if name in (a.asname, a.name))
             )
-        return self._constant(node) if isinstance(node, ast.expr) else Unknown(name)
-
-    def _constant(self, node: ast.expr) -> Any:
-        value = Scope(self).value(node)
-        # An empty container is a registry that decorators fill at run time.
-        return UNKNOWN if value in ([], {}, set()) else value
+        return _constant(self, node) if isinstance(node, ast.expr) else Unknown(name)
 
     def lineage(self, cls: Class) -> list[Class]:
         """Return a class and its ancestors that are in the source, nearest first."""
@@ -105,7 +102,7 @@ class Module:
             if isinstance(node, ast.FunctionDef):
                 return Function(node, owner.module, owner, cls)
             if isinstance(node, ast.expr) and not any(map(_is_enum, owner.node.bases)):
-                return owner.module._constant(node)
+                return _constant(owner.module, node)
         return Unknown(name)
 
 
@@ -122,6 +119,12 @@ def fields(cls: Any) -> Any:
                     name = node.target.id
                     found[name] = Record(name=name, type=hint, has_default=bool(node.value))
     return list(found.values())
+
+
+def _constant(module: Namespace, node: ast.expr) -> Any:
+    value = Scope(module).value(node)
+    # An empty container is a registry that decorators fill at run time.
+    return UNKNOWN if value in ([], {}, set()) else value
 
 
 def _is_enum(base: ast.expr) -> bool:

@@ -1,12 +1,9 @@
 """Stand-ins for the Python objects that are not plain data."""
 
 import ast
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from knowledgebase.catalog.extract.python.program import Module
+from typing import Any, Protocol
 
 
 @dataclass(frozen=True)
@@ -34,7 +31,7 @@ class Native:
 @dataclass(frozen=True)
 class Function:
     node: ast.FunctionDef
-    module: "Module"
+    module: "Namespace"
     # The class that defines a method, and the class that it was looked up on.
     owner: "Class | None" = None
     receiver: "Class | None" = None
@@ -43,7 +40,22 @@ class Function:
 @dataclass(frozen=True)
 class Class:
     node: ast.ClassDef
-    module: "Module"
+    module: "Namespace"
+
+
+class Namespace(Protocol):
+    """The global names of a file, as the evaluator asks for them. `program.Module` provides it."""
+
+    @property
+    def natives(self) -> Mapping[str, Native]: ...
+
+    def lookup(self, name: str) -> Any: ...
+
+    def imported(self, node: ast.ImportFrom, name: str) -> Any: ...
+
+    def lineage(self, cls: Class) -> list[Class]: ...
+
+    def member(self, cls: Class, name: str, after: Class | None = None) -> Any: ...
 
 
 class Record(dict[str, Any]):
