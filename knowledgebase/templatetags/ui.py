@@ -12,8 +12,11 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince
 
-from knowledgebase import rendering
+from knowledgebase.rendering import diffs
+from knowledgebase.rendering.highlighting import highlight
+from knowledgebase.rendering.markdown import render_prose
 from knowledgebase.runbook import Command
+from knowledgebase.snippets.fill import own_command
 from knowledgebase.vocabulary import FAMILY_NAMES, STACK_NAMES
 
 register = template.Library()
@@ -54,7 +57,7 @@ def family_name(family: str) -> str:
 
 @register.filter
 def prose(text: str) -> SafeString:
-    return mark_safe(rendering.render_prose(text))
+    return mark_safe(render_prose(text))
 
 
 @register.filter
@@ -65,20 +68,18 @@ def with_code(text: str) -> SafeString:
 
 @register.filter
 def highlighted(command: Command) -> SafeString:
-    return mark_safe(rendering.highlight(command.text, command.language, command.unfilled))
+    return mark_safe(highlight(command.text, command.language, command.unfilled))
 
 
 @register.filter
 def diff_lines(diff: str) -> list[tuple[str, str]]:
-    return rendering.diff_lines(diff)
+    return diffs.diff_lines(diff)
 
 
 @register.filter
 def corrected(command: Command) -> SafeString:
     """Return the command that the diff leads to, with slots for the same fields."""
-    lines = rendering.diff_lines(command.diff or "")
-    text = "\n".join(line[1:] for kind, line in lines if kind in ("same", "added"))
-    return mark_safe(rendering.highlight(text.removesuffix(" \\"), "text", command.unfilled))
+    return mark_safe(highlight(own_command(command), "text", command.unfilled))
 
 
 @register.filter

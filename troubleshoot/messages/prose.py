@@ -1,11 +1,10 @@
 """A runbook's Markdown as the parts of a message."""
 
 from collections.abc import Iterator
-from functools import cache
 
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from knowledgebase.rendering.markdown import markdown_parser
 from troubleshoot.messages.parts import Code, Heading, Paragraph, Part, Span, defused, sentence
 
 _LONGEST_CODE = 2000
@@ -20,12 +19,7 @@ def code(text: str, caption: str = "", language: str = "text") -> Part:
 
 
 def prose(markdown: str) -> list[Part]:
-    return list(_blocks(SyntaxTreeNode(_parser().parse(markdown))))
-
-
-@cache
-def _parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"html": False}).enable("table")
+    return list(_blocks(SyntaxTreeNode(markdown_parser(images=True).parse(markdown))))
 
 
 def _blocks(parent: SyntaxTreeNode, marker: str = "") -> Iterator[Part]:

@@ -8,7 +8,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from knowledgebase.editing import ConflictError, save_entry
 from knowledgebase.loader import EntryError, parse_entry
 from knowledgebase.models import Revision, Signature
-from knowledgebase.rendering import compare
+from knowledgebase.rendering.diffs import compare
 from knowledgebase.schema import Entry
 from knowledgebase.snippets import fill_parts
 from troubleshoot.access import requires

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from knowledgebase.editing import ConflictError, roll_back, save_entry, set_enabled
 from knowledgebase.loader import EntryError, parse_entry
 from knowledgebase.models import Origin, Revision, Signature
-from knowledgebase.rendering import compare
+from knowledgebase.rendering.diffs import compare
 from troubleshoot.access.callers import caller_of
 from troubleshoot.engine import InputError
 from troubleshoot.views.parameters import number

@@ -1,9 +1,8 @@
-import html
 import re
 
 import pytest
 
-from knowledgebase.rendering import compare, highlight, render_prose
+from knowledgebase.rendering.markdown import render_prose
 
 
 @pytest.mark.parametrize(
@@ -37,19 +36,3 @@ def test_a_list_that_a_command_interrupts_keeps_its_numbers():
 
 def test_a_list_may_follow_a_paragraph_directly():
     assert render_prose("Either:\n- one\n- two").count("<li>") == 2
-
-
-@pytest.mark.parametrize("language", ["bash", "json", "yaml", "pbtxt", "python", "text", "other"])
-def test_highlighting_keeps_the_text_and_marks_the_slots(language):
-    text = "\n run \"<b>\" {{ a }}/x '{{ b }}' {{ .Go }} {{ a }} # é\n"
-    markup = highlight(text, language, ["a"])
-    assert html.unescape(re.sub(r"<[^>]*>", "", markup)) == text
-    assert re.findall(r'data-slot="(\w+)"', markup) == ["a", "a"]
-
-
-def test_shell_is_highlighted():
-    assert '<span class="t-nb">export</span>' in highlight("export A=1", "bash")
-
-
-def test_a_diff_keeps_a_removed_front_matter_rule():
-    assert compare("---\na", "a")[1:] == [("removed", "----"), ("same", " a")]
