@@ -3,13 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
-
-from packaging.specifiers import SpecifierSet
-from packaging.version import Version
 
 from knowledgebase.schema import Entry
 from knowledgebase.search import SearchIndex
+from knowledgebase.versions import in_range
 
 
 @dataclass(frozen=True)
@@ -82,12 +79,3 @@ def facet_counts(entries: list[Entry], filters: Filters, facet: str) -> Counter[
     for entry in filter(others.admit, entries):
         counts.update([entry.stage] if facet == "stage" else getattr(entry, f"{facet}s"))
     return counts
-
-
-@lru_cache(maxsize=8192)
-def in_range(version: str, versions: str) -> bool:
-    """Whether a version is in a range. Text that is no version is in none."""
-    try:
-        return SpecifierSet(versions).contains(Version(version), prereleases=True)
-    except ValueError:
-        return False

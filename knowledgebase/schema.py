@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import Annotated, Literal, Self
 
 import re2
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 
+from knowledgebase.versions import range_fault
 from knowledgebase.vocabulary import GPU_GENERATIONS, Basis, Role, Stack, Stage
 
 SLUG = r"^[a-z0-9]+(?:-[a-z0-9]+)*$"
@@ -39,10 +39,8 @@ def _pattern(text: str) -> str:
 
 
 def _version_range(text: str) -> str:
-    try:
-        SpecifierSet(text)
-    except InvalidSpecifier:
-        raise ValueError(f"{text!r} is not a version range such as '>=0.9,<0.12'") from None
+    if fault := range_fault(text):
+        raise ValueError(fault)
     return text
 
 

@@ -21,7 +21,8 @@ from knowledgebase.catalog.extract import (
     vllm,
 )
 from knowledgebase.catalog.extract.source import Extracted, ExtractionError, Source
-from knowledgebase.catalog.model import Release, parse_version
+from knowledgebase.catalog.model import Release
+from knowledgebase.versions import parse_version
 
 _FROM_SOURCE: dict[str, Callable[[Source], list[Extracted]]] = {
     "vllm": vllm.extract,

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from knowledgebase.catalog.model import Change
+from knowledgebase.versions import in_range
 
 # The two ways to start vLLM share one parser, and so their history.
 _SAME_AS = {"vllm.entrypoints.openai.api_server": "vllm"}
@@ -25,4 +26,4 @@ def for_flag(tool: str, spelling: str, version: str | None = None) -> list[Chang
     tool = _SAME_AS.get(tool, tool)
     spelling = spelling.replace("_", "-") if tool == "vllm" else spelling
     found = [change for change in known() if (change.tool, change.flag) == (tool, spelling)]
-    return [change for change in found if version is None or change.applies_to(version)]
+    return [change for change in found if version is None or in_range(version, change.versions)]

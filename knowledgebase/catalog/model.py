@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from packaging.specifiers import SpecifierSet
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
+
+from knowledgebase.versions import final_release, parse_version
 
 # How the tool's parser reads words. Only argparse and getopt_long take unique prefixes.
 Parser = Literal["argparse", "getopt", "click", "clap", "pflag", "plain"]
@@ -102,10 +103,6 @@ class Change:
     # The flag to write instead. With "renamed" it takes the same value.
     replacement: str | None = None
 
-    def applies_to(self, version: str) -> bool:
-        parsed = parse_version(version)
-        return parsed is not None and _final(parsed) in SpecifierSet(self.versions)
-
 
 @dataclass(frozen=True)
 class Tool:
@@ -148,14 +145,9 @@ class Tool:
         same_minor = [v for v in known if v.release[:2] == (*wanted.release, 0)[:2]]
         if not same_minor:
             return None
-        earlier = [v for v in same_minor if v <= _final(wanted)]
+        earlier = [v for v in same_minor if v <= final_release(str(wanted))]
         nearest = known[max(earlier) if earlier else min(same_minor)]
         return Release(nearest.version, exact=False, source=nearest.source)
-
-    def releases_in(self, specifier: str) -> list[Release]:
-        """Return the releases inside a range such as `>=0.9,<0.12`; an empty range means all."""
-        wanted = SpecifierSet(specifier)
-        return [r for r in self.releases if _final(Version(r.version)) in wanted]
 
     def commands(self, version: str | None = None) -> list[str]:
         """Return the commands of one catalogued release, or of any."""
@@ -202,16 +194,3 @@ def spans(ordered: Iterable[str], versions: Iterable[str]) -> list[tuple[str, st
             runs.append((runs.pop()[0] if running else version, version))
         running = version in wanted
     return runs
-
-
-def _final(version: Version) -> Version:
-    """Return the release that a development build or a release candidate leads to."""
-    return Version(version.base_version) if version.is_prerelease else version
-
-
-def parse_version(text: str) -> Version | None:
-    """Read a version as logs and image tags write it, without a local part such as `+cu128`."""
-    try:
-        return Version(text.strip().partition("+")[0])
-    except InvalidVersion:
-        return None

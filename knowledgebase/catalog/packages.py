@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from knowledgebase.catalog.model import parse_version
+from knowledgebase.versions import parse_version
 
 _DATA = Path(__file__).parent / "data"
 

@@ -4,8 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple, cast, get_args
 
-from packaging.specifiers import InvalidSpecifier, SpecifierSet
-
+from knowledgebase.versions import range_fault
 from knowledgebase.vocabulary import STACK_NAMES, Risk
 
 LANGUAGES = ("bash", "json", "yaml", "pbtxt", "python", "text")
@@ -112,9 +111,6 @@ def _is_range(stack: str, versions: str, faults: list[str]) -> bool:
     if stack not in STACK_NAMES:
         faults.append(f"{stack!r} is not risk, set, drop or a stack's name")
         return False
-    try:
-        SpecifierSet(versions)
-    except InvalidSpecifier:
-        faults.append(f"{versions!r} is not a version range such as '>=0.9,<0.12'")
-        return False
-    return True
+    if fault := range_fault(versions):
+        faults.append(fault)
+    return not fault

@@ -12,13 +12,13 @@ from knowledgebase.snippets.fences import Alternatives, Snippet, fenced, snippet
 from knowledgebase.snippets.placeholders import Lookup, fields_in
 from knowledgebase.snippets.prose import fill_prose
 from knowledgebase.snippets.quoting import fill_snippet
-from knowledgebase.snippets.versions import (
+from knowledgebase.snippets.releases import (
     range_in_words,
     short,
     stack_releases,
     versions_in,
-    within,
 )
+from knowledgebase.versions import in_range
 from knowledgebase.vocabulary import STACK_NAMES
 
 Part = str | Command
@@ -91,7 +91,7 @@ def runbook_versions(entry: Entry) -> dict[str, list[str]]:
         stack: [
             each
             for each in stack_releases(stack)
-            if within(each, declared.get(stack, "")) and ".post" not in each
+            if in_range(each, declared.get(stack, "")) and ".post" not in each
         ]
         for stack in STACK_NAMES
         if stack in stacks and stack != "platform"
@@ -155,7 +155,7 @@ def _excluded_by(snippet: Snippet, versions: Mapping[str, str]) -> list[str]:
     return [
         stack
         for stack, wanted in snippet.ranges
-        if stack in versions and not within(versions[stack], wanted)
+        if stack in versions and not in_range(versions[stack], wanted)
     ]
 
 

@@ -4,7 +4,8 @@ from difflib import get_close_matches
 
 from knowledgebase.catalog import changes, tools
 from knowledgebase.catalog.model import Change, Interface, Tool
-from knowledgebase.snippets.versions import base, product, short, spans_in_words
+from knowledgebase.snippets.releases import product, short, spans_in_words
+from knowledgebase.versions import final_release
 
 
 def nearest_spelling(word: str, interface: Interface, likeness: float) -> str | None:
@@ -27,10 +28,12 @@ def absence(tool: Tool, command: str, spelling: str, version: str) -> str | None
     if not having:
         return None
     takes = f"{product(tool)} {spans_in_words(tool, having)}"
-    earlier = [each for each in having if base(each) < base(version)]
+    earlier = [each for each in having if final_release(each) < final_release(version)]
     if not earlier:
         return f"is newer than {short(version)}: it works in {takes}"
-    later = (each for each in tool.releases if base(each.version) > base(earlier[-1]))
+    later = (
+        each for each in tool.releases if final_release(each.version) > final_release(earlier[-1])
+    )
     removed_in = next(later, tool.releases[-1])
     when = "in" if removed_in.exact or departure(tool.name, spelling, removed_in.version) else "by"
     return f"was removed {when} {short(removed_in.version)}: it works in {takes}"
@@ -45,7 +48,7 @@ def flag_story(spelling: str, stacks: list[str]) -> str | None:
     if not known:
         return None
     # The tool that had it last is the one that the reader most likely runs.
-    known.sort(key=lambda tool: base(tool.history(spelling)[-1].version), reverse=True)
+    known.sort(key=lambda tool: final_release(tool.history(spelling)[-1].version), reverse=True)
     places = [
         f"`{tool.name}` in {product(tool)} "
         + spans_in_words(tool, [release.version for release in tool.history(spelling)])

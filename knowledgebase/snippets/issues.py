@@ -12,7 +12,8 @@ from knowledgebase.catalog.model import Interface, Tool
 from knowledgebase.snippets.arguments import Arguments, Mistake
 from knowledgebase.snippets.history import absence, departure, nearest_spelling
 from knowledgebase.snippets.invocation import Invocation
-from knowledgebase.snippets.versions import product, short, within
+from knowledgebase.snippets.releases import product, short
+from knowledgebase.versions import in_range
 
 _MOST_MISTAKES = 20
 
@@ -61,7 +62,7 @@ def splits_phi(invocation: Invocation, spelling: str, version: str | None) -> bo
     """In 0.9 and 0.10 trtllm-build split Phi, and no other model, by its own flags."""
     is_split = invocation.tool == "trtllm-build" and spelling in ("--tp_size", "--pp_size")
     names_phi = any(re.search(r"(?i)(?<![a-z])phi(?![a-z])", w.text) for w in invocation.args)
-    return is_split and names_phi and (version is None or within(version, "<0.11"))
+    return is_split and names_phi and (version is None or in_range(version, "<0.11"))
 
 
 def _words(mistake: Mistake, where: str) -> str:
@@ -118,7 +119,7 @@ def _substitutions(tool: Tool, found: Attempt, version: str) -> Iterator[Issue]:
         elif keys and key.isidentifier() and key not in keys:
             nearest = get_close_matches(key[:100], keys, n=1, cutoff=0.85)
             # Earlier releases pass over a key that the template lacks, so only a typo does harm.
-            if nearest or within(version, ">=0.19"):
+            if nearest or in_range(version, ">=0.19"):
                 message = (
                     f"The {model} template of {product(tool)} {short(version)} has no `{key}`."
                 )

@@ -11,16 +11,16 @@ from knowledgebase.schema import Entry
 from knowledgebase.snippets.fences import Snippet
 from knowledgebase.snippets.invocation import Invocation
 from knowledgebase.snippets.issues import Issue
-from knowledgebase.snippets.validate import validate
-from knowledgebase.snippets.versions import (
+from knowledgebase.snippets.releases import (
     product,
     range_in_words,
     short,
     spans_in_words,
     stack_releases,
-    within,
 )
+from knowledgebase.snippets.validate import validate
 from knowledgebase.snippets.wrappers import Reading, read_invocations
+from knowledgebase.versions import in_range
 
 
 class Trial(NamedTuple):
@@ -62,7 +62,7 @@ def trials(
     if version and tool.stack != "platform":
         wanted = [version]
     elif tool.stack in ranges and tool.stack != "platform":
-        wanted = [each for each in stack_releases(tool.stack) if within(each, ranges[tool.stack])]
+        wanted = [each for each in stack_releases(tool.stack) if in_range(each, ranges[tool.stack])]
     else:
         command = invocation.command
         wanted = [

@@ -10,9 +10,9 @@ from knowledgebase.schema import Entry
 from knowledgebase.snippets.documents import document_fault
 from knowledgebase.snippets.fences import Snippet, snippets_of, split_body
 from knowledgebase.snippets.levels import catalogued, declared_ranges, read_snippet, trials
+from knowledgebase.snippets.releases import product, short, stack_releases
 from knowledgebase.snippets.slots import slots_of
 from knowledgebase.snippets.validate import read
-from knowledgebase.snippets.versions import product, short, stack_releases
 
 
 def entry_faults(entry: Entry) -> list[str]:

@@ -14,14 +14,13 @@ from knowledgebase.snippets.arguments import Arguments, Mistake, is_option, read
 from knowledgebase.snippets.history import departure
 from knowledgebase.snippets.invocation import Invocation, platform_interface
 from knowledgebase.snippets.issues import Attempt, Issue, issues_of
-from knowledgebase.snippets.versions import (
-    base,
+from knowledgebase.snippets.releases import (
     product,
     short,
     spans_in_words,
     stack_releases,
-    within,
 )
+from knowledgebase.versions import final_release, in_range
 
 _STEM = re.compile("[=.]")
 
@@ -101,7 +100,7 @@ def _departed(tool: Tool, arguments: Arguments, version: str) -> Iterator[Mistak
 
 def _model_as_option(tool: Tool, arguments: Arguments, version: str) -> Iterator[Mistake]:
     """The parser of `vllm serve` defines `--model`, but until 0.11.1 the code refuses it."""
-    if tool.name == "vllm" and within(version, "<0.11.1"):
+    if tool.name == "vllm" and in_range(version, "<0.11.1"):
         for word in (use.words[0] for use in arguments.uses if use.words[0].text == "--model"):
             detail = "is refused: give the model as the first argument"
             yield Mistake("model-option", word.text, word.line, detail)
@@ -184,11 +183,14 @@ def _any_release(tool: Tool, invocation: Invocation) -> Verdict:
 
 def _outside_catalog(tool: Tool, invocation: Invocation, version: str) -> Verdict:
     attempts = _attempts(tool, invocation)
-    nearest = next((a for a in reversed(attempts) if base(a.version) <= base(version)), attempts[0])
+    nearest = next(
+        (a for a in reversed(attempts) if final_release(a.version) <= final_release(version)),
+        attempts[0],
+    )
     having = f"{product(tool)} {spans_in_words(tool, [found.version for found in attempts])}"
     known = stack_releases(tool.stack)
-    is_later = base(version) > base(nearest.version)
-    not_yet = not is_later and base(version) >= base(known[0])
+    is_later = final_release(version) > final_release(nearest.version)
+    not_yet = not is_later and final_release(version) >= final_release(known[0])
     gone = is_later and nearest is attempts[-1] and nearest.version != known[-1]
     if not_yet or gone or tool.release(version):
         return _no_such_tool(tool, invocation, version, nearest, having)

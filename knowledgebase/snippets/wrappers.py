@@ -8,12 +8,12 @@ from functools import partial
 from typing import NamedTuple
 
 from knowledgebase.catalog import tools
-from knowledgebase.catalog.model import parse_version
 from knowledgebase.snippets.arguments import Arguments, is_option, read_arguments
 from knowledgebase.snippets.grammar_faults import Fault
 from knowledgebase.snippets.invocation import Context, Invocation, identify, platform_interface
 from knowledgebase.snippets.shell import read_script
 from knowledgebase.snippets.words import Word
+from knowledgebase.versions import parse_version
 
 Found = Iterator[Invocation | Fault]
 Wrapper = Callable[[Word, Sequence[Word], Context], Found]

@@ -13,9 +13,10 @@ from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from knowledgebase.active import library
-from knowledgebase.library import Filters, facet_counts, in_range
+from knowledgebase.library import Filters, facet_counts
 from knowledgebase.schema import Entry
-from knowledgebase.snippets.versions import short, stack_releases
+from knowledgebase.snippets.releases import short, stack_releases
+from knowledgebase.versions import in_range
 from knowledgebase.vocabulary import FAMILY_NAMES, GPU_GENERATIONS, STACK_NAMES, Stack, Stage
 
 PAGE_SIZE = 30

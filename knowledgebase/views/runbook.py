@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 from knowledgebase.active import library
 from knowledgebase.models import Signature
 from knowledgebase.snippets import fill_parts, runbook_versions
-from knowledgebase.snippets.versions import range_in_words, short
+from knowledgebase.snippets.releases import range_in_words, short
 from knowledgebase.vocabulary import version_fact
 
 _BASES = {

@@ -11,7 +11,7 @@ from uuid import UUID
 from django.conf import settings
 from django.db import DatabaseError, IntegrityError, transaction
 
-from knowledgebase.catalog.model import parse_version
+from knowledgebase.versions import parse_version
 from troubleshoot.access.callers import Caller
 from troubleshoot.engine import InputError, LimitError, Limits, Source, read_logs, redact_value
 from troubleshoot.http.text import scrub, storable

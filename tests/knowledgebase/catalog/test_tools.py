@@ -4,6 +4,7 @@ import pytest
 from packaging.version import Version
 
 from knowledgebase.catalog import changes, tools
+from knowledgebase.versions import in_range
 
 
 def names(tool, version, word, command=""):
@@ -112,7 +113,8 @@ def test_template_keys():
 @pytest.mark.parametrize("change", changes.known(), ids=lambda c: f"{c.tool}{c.flag}-{c.kind}")
 def test_a_curated_change_agrees_with_the_extracted_flags(change):
     tool = tools.load(change.tool)
-    inside, having = tool.releases_in(change.versions), tool.history(change.flag)
+    inside = [each for each in tool.releases if in_range(each.version, change.versions)]
+    having = tool.history(change.flag)
     assert inside
     assert change.source.startswith("https://")
     if change.kind == "no-effect":

@@ -4,11 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import get_args
 
-from packaging.specifiers import SpecifierSet
-from packaging.version import InvalidVersion, Version
-
 from knowledgebase.runbook import Runbook, Value
 from knowledgebase.schema import Entry
+from knowledgebase.versions import in_range, parse_version
 from knowledgebase.vocabulary import STACK_NAMES, version_fact
 from troubleshoot.engine.evidence.events import Event, Severity
 from troubleshoot.engine.model.diagnosis import (
@@ -79,11 +77,7 @@ class FindingWriter:
         """Say what about this incident lies outside what the entry was written for."""
         for stack, releases in entry.versions.items():
             found = self.facts.get(version_fact(stack), "")
-            try:
-                release = Version(found).base_version
-            except InvalidVersion:
-                continue
-            if release not in SpecifierSet(releases):
+            if parse_version(found) and not in_range(found, releases):
                 return f"The runbook is for {STACK_NAMES[stack]} {releases}; this is {found}."
         if self.stacks and "platform" not in entry.stacks and not self.stacks & {*entry.stacks}:
             return f"The runbook was written for {STACK_NAMES[entry.stacks[0]]}."

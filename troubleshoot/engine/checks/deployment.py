@@ -7,11 +7,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
 from knowledgebase.catalog import containers, tools
-from knowledgebase.catalog.model import parse_version
 from knowledgebase.snippets.arguments import Arguments
 from knowledgebase.snippets.invocation import Invocation
 from knowledgebase.snippets.validate import Verdict, validate
 from knowledgebase.snippets.wrappers import Reading, read_invocations
+from knowledgebase.versions import parse_version
 from knowledgebase.vocabulary import STACK_NAMES
 from troubleshoot.engine.checks import runbooks
 from troubleshoot.engine.checks.kinds import Kind, kind_of

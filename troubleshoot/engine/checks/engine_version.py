@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from knowledgebase.catalog.model import parse_version
+from knowledgebase.versions import parse_version
 from troubleshoot.engine.checks import runbooks
 from troubleshoot.engine.checks.deployment import Deployment, Result
 from troubleshoot.engine.checks.report import Problem

@@ -1,13 +1,14 @@
-"""Versions as logs write them, and ranges as readers want them."""
+"""The releases of each stack, and how they are worded for a reader."""
 
 from collections.abc import Iterable, Mapping
-from functools import cache, lru_cache
+from functools import cache
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from knowledgebase.catalog import tools
-from knowledgebase.catalog.model import Tool, parse_version
+from knowledgebase.catalog.model import Tool
+from knowledgebase.versions import parse_version
 from knowledgebase.vocabulary import STACK_NAMES, version_fact
 
 _COMPARISONS = {">=": "from", ">": "after", "<": "before", "<=": "up to", "!=": "except"}
@@ -17,17 +18,6 @@ def versions_in(facts: Mapping[str, str]) -> dict[str, str]:
     """Return each stack's version from the facts, leaving out what is not a version."""
     found = {stack: parse_version(facts.get(version_fact(stack), "")) for stack in STACK_NAMES}
     return {stack: str(version) for stack, version in found.items() if version}
-
-
-def base(version: str) -> Version:
-    """Return the release that a version leads to: 0.12.0 for 0.12.0.dev1."""
-    parsed = Version(version)
-    return Version(parsed.base_version) if parsed.is_prerelease else parsed
-
-
-@lru_cache(maxsize=4096)
-def within(version: str, versions: str) -> bool:
-    return base(version) in SpecifierSet(versions)
 
 
 def short(version: str) -> str:
