@@ -1,4 +1,6 @@
-"""The encoding of a log or an entry file."""
+"""The encoding and the line ends of a log, a script or an entry file."""
+
+import re
 
 from charset_normalizer import from_bytes
 
@@ -13,3 +15,8 @@ def encoding_of(sample: bytes) -> str | None:
     matches = from_bytes(sample, threshold=100, cp_isolation=offered, preemptive_behaviour=False)
     best = max(matches, key=lambda match: match.encoding != "latin_1", default=None)
     return best.encoding.replace("utf_8", "utf_8_sig") if best else None
+
+
+def with_unix_newlines(text: str) -> str:
+    """Return text without a byte order mark, and with each CR or CRLF as LF."""
+    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))

@@ -6,7 +6,7 @@ from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from knowledgebase.loader import EntryError, dump_entry, parse_entry
-from knowledgebase.models import Fix, Origin, Revision, Signature, definition_of
+from knowledgebase.models import Fix, Origin, Revision, Signature
 from knowledgebase.schema import Entry
 
 # PostgreSQL stores no NUL, and YAML can spell one with an escape.
@@ -78,7 +78,7 @@ def roll_back(slug: str, number: int, *, author: str, base_revision: int) -> Rev
 
 def write_entry(row: Signature, entry: Entry, text: str, *, author: str, note: str) -> Revision:
     """Put an entry in force under the revision number that `row` already carries."""
-    row.text, row.definition = text, definition_of(entry)
+    row.text, row.definition = text, entry.front_matter()
     revision = _record(row, author, note)
     Fix.objects.update_or_create(signature=row, defaults={"markdown": entry.body})
     return revision

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from knowledgebase.charsets import encoding_of
+from knowledgebase.charsets import encoding_of, with_unix_newlines
 from knowledgebase.schema import Entry
 
 BUNDLED = Path(__file__).parent / "entries"
@@ -26,7 +26,7 @@ def parse_entry(slug: str, text: str) -> Entry:
     """Parse the text of one entry file."""
     import yaml  # Not at the top: a diagnosis from cached entries has no time for it.
 
-    parts = _FRONT_MATTER.fullmatch(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
+    parts = _FRONT_MATTER.fullmatch(with_unix_newlines(text))
     if not parts:
         raise EntryError(f"{slug}: an entry starts with YAML between two lines of ---")
     try:
@@ -49,8 +49,9 @@ def dump_entry(entry: Entry) -> str:
     """Return the file text that `parse_entry` reads back as this entry."""
     import yaml
 
-    fields = entry.model_dump(mode="json", exclude={"slug", "body"}, exclude_defaults=True)
-    header = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=1_000_000)
+    header = yaml.safe_dump(
+        entry.front_matter(), sort_keys=False, allow_unicode=True, width=1_000_000
+    )
     return f"---\n{header}---\n{entry.body}\n"
 
 

@@ -75,8 +75,3 @@ class Revision(models.Model):
 
     def __str__(self) -> str:
         return f"{self.signature} revision {self.number}"
-
-
-def definition_of(entry: Entry) -> dict[str, object]:
-    """Return what `Signature.definition` holds for an entry."""
-    return entry.model_dump(mode="json", exclude={"slug", "body"}, exclude_defaults=True)

@@ -105,6 +105,10 @@ class Entry(_Strict):
     samples: Samples = Samples()
     body: Annotated[str, Field(min_length=1)]
 
+    def front_matter(self) -> dict[str, object]:
+        """Return the fields that the file's YAML holds, without those left at their defaults."""
+        return self.model_dump(mode="json", exclude={"slug", "body"}, exclude_defaults=True)
+
     @model_validator(mode="after")
     def _can_be_found(self) -> Self:
         if not self.match and not self.symptoms:

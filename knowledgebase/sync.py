@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from knowledgebase.editing import write_entry
 from knowledgebase.loader import BUNDLED, dump_entry, entry_paths, parse_entry, read_entry_text
-from knowledgebase.models import Fix, Origin, Revision, Signature, definition_of
+from knowledgebase.models import Fix, Origin, Revision, Signature
 from knowledgebase.schema import Entry
 
 
@@ -43,7 +43,7 @@ def _create(new: list[tuple[Entry, str]]) -> None:
             origin=Origin.BUNDLED,
             text=text,
             shipped_text=text,
-            definition=definition_of(entry),
+            definition=entry.front_matter(),
         )
         for entry, text in new
     )

@@ -4,11 +4,9 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
+from knowledgebase.catalog import tools
 from knowledgebase.catalog.model import Change
 from knowledgebase.versions import in_range
-
-# The two ways to start vLLM share one parser, and so their history.
-_SAME_AS = {"vllm.entrypoints.openai.api_server": "vllm"}
 
 
 @cache
@@ -23,7 +21,7 @@ def known() -> tuple[Change, ...]:
 
 def for_flag(tool: str, spelling: str, version: str | None = None) -> list[Change]:
     """Return what is known about a flag, in one release or in any."""
-    tool = _SAME_AS.get(tool, tool)
+    tool = tools.parser_owner(tool)
     spelling = spelling.replace("_", "-") if tool == "vllm" else spelling
     found = [change for change in known() if (change.tool, change.flag) == (tool, spelling)]
     return [change for change in found if version is None or in_range(version, change.versions)]

@@ -24,6 +24,11 @@ def load(name: str) -> Tool:
     return read(FOLDER / f"{name}.json")
 
 
+def parser_owner(name: str) -> str:
+    """Return the tool whose flags this one takes. The two ways to start vLLM share one parser."""
+    return "vllm" if name == "vllm.entrypoints.openai.api_server" else name
+
+
 def read(path: Path) -> Tool:
     stored = json.loads(path.read_bytes())
     releases = tuple(

@@ -20,7 +20,6 @@ from knowledgebase.snippets.validate import read, validate
 from knowledgebase.snippets.words import Word
 from knowledgebase.snippets.wrappers import read_invocations
 
-_SAME_FLAGS = {"vllm.entrypoints.openai.api_server": "vllm"}
 _BUILDS = ("trtllm-build", "build.py", "convert_checkpoint.py", "quantize.py")
 _LONGEST_COMMAND = 20_000
 
@@ -40,7 +39,7 @@ def corrected_diff(
 ) -> str | None:
     """Apply a snippet's `set` and `drop` to the last of the user's commands for the same tool."""
     for model in reversed(_invocations(filled)):
-        model_arguments = read(model, _version(model, versions))
+        model_arguments = read(model, model.version(versions))
         wanted = [use for flag in snippet.set_flags if (use := model_arguments.use(flag))]
         own = next((each for each in _latest_first(commands) if _same_tool(each, model)), None)
         if own and (wanted or not snippet.set_flags):
@@ -85,21 +84,14 @@ def _latest_first(commands: Sequence[str]) -> Iterator[Invocation]:
 
 
 def _same_tool(one: Invocation, other: Invocation) -> bool:
-    if tools.load(one.tool or "").stack == "platform":
+    if one.stack == "platform":
         return one.name == other.name
-    return _SAME_FLAGS.get(one.tool or "", one.tool) == _SAME_FLAGS.get(
-        other.tool or "", other.tool
-    )
-
-
-def _version(invocation: Invocation, versions: Mapping[str, str]) -> str | None:
-    stack = tools.load(invocation.tool or "").stack
-    return invocation.context.versions.get(stack) or versions.get(stack)
+    return tools.parser_owner(one.tool or "") == tools.parser_owner(other.tool or "")
 
 
 def _rows(own: Invocation, versions: Mapping[str, str]) -> list[_Row]:
     """Give each of the tool's flags a row, and each run of other words one."""
-    uses = read(own, _version(own, versions)).uses
+    uses = read(own, own.version(versions)).uses
     use_of = {id(word): use for use in reversed(uses) if use.spelling for word in use.words}
     assignments = (word.text.partition("=") for word in own.context.prefix)
     prefix = " ".join(
@@ -135,7 +127,7 @@ def _with_distinct_fields(rows: list[_Row]) -> list[_Row]:
 def _last_own_word(own: Invocation) -> Word:
     """Return the word after which a new flag belongs: for docker, that is before the image."""
     words = own.context.words
-    if tools.load(own.tool or "").stack != "platform":
+    if own.stack != "platform":
         return words[-1]
     ours = {id(word) for word in (own.program, *own.args)}
     texts = [word.text for word in words]
@@ -198,7 +190,7 @@ def _without_stale(
     rows: list[_Row], own: Invocation, versions: Mapping[str, str], rejected: Sequence[str]
 ) -> list[_Row]:
     """`rejected` are flags that the log shows were refused, which needs no version to know."""
-    version = _version(own, versions)
+    version = own.version(versions)
     issues = validate(own, version).issues if version else []
     removed = {issue.flag for issue in issues if issue.kind == "removed"}
     result = []

@@ -62,6 +62,15 @@ class Invocation:
         is_subcommand = self.command and not tool.endswith(".py") and tool != "trtllm-serve"
         return f"{tool} {self.command}" if is_subcommand else tool
 
+    @property
+    def stack(self) -> str:
+        """Return the stack of a catalogued tool."""
+        return tools.load(self.tool or "").stack
+
+    def version(self, versions: Mapping[str, str]) -> str | None:
+        """Return the tool's version. An image tag or a `pip install` wins over the given ones."""
+        return self.context.versions.get(self.stack) or versions.get(self.stack)
+
 
 def identify(program: Word, args: Sequence[Word], context: Context, name: str = "") -> Invocation:
     """Tell which tool a program, a script or a Python module is."""

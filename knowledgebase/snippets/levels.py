@@ -45,7 +45,7 @@ def catalogued(snippet: Snippet) -> list[Invocation]:
 
 def stacks_of(snippet: Snippet) -> set[str]:
     """Return the stacks whose version decides whether a snippet is shown, and with what label."""
-    used = {tools.load(each.tool or "").stack for each in catalogued(snippet)}
+    used = {each.stack for each in catalogued(snippet)}
     return used | {stack for stack, _ in snippet.ranges}
 
 
@@ -58,7 +58,7 @@ def trials(
 ) -> list[Trial]:
     """Check an invocation in the version that it will meet, or else throughout its range."""
     tool = tools.load(invocation.tool or "")
-    version = invocation.context.versions.get(tool.stack) or versions.get(tool.stack)
+    version = invocation.version(versions)
     if version and tool.stack != "platform":
         wanted = [version]
     elif tool.stack in ranges and tool.stack != "platform":

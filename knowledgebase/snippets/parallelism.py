@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 
-from knowledgebase.catalog import tools
 from knowledgebase.snippets.fences import Snippet
 from knowledgebase.snippets.invocation import Invocation
 from knowledgebase.snippets.levels import catalogued
@@ -43,8 +42,7 @@ def _with_size(snippet: Snippet, index: int, size: str, versions: Mapping[str, s
     flags = _FLAGS.get(server.name, {})
     if size not in flags or server.command not in ("", "serve") or server.context.ranks:
         return snippet
-    stack = tools.load(server.tool or "").stack
-    version = server.context.versions.get(stack) or versions.get(stack)
+    version = server.version(versions)
     given = read(server, version)
     values = {name: word.text for name, flag in flags.items() if (word := given.value(flag))}
     has_own_split = any(text != field(name) for name, text in values.items())

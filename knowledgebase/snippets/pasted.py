@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from knowledgebase.charsets import with_unix_newlines
+from knowledgebase.shell_prompts import SHELL_PROMPT
 from knowledgebase.snippets.syntax import Span, mask, parse
 
 # `<model>` is valid bash, a pair of redirections, so it has to be found before parsing.
@@ -12,9 +14,7 @@ _BLANK = re.compile(
     rb"\{\{ *[\w.]+ *\}\}|(?<!\S)\{[A-Za-z]+(?: [A-Za-z]+)+\}|<\w+>"
     rb"|(?<![<\\])<(?!\S+ \d>)[A-Za-z][\w ./:,'-]{0,80}(?<! )>"
 )
-_PROMPT = re.compile(
-    r"(?:\([\w.-]+\) +)?(?:[\w.-]+@[\w.-]+(?::[^\s#$]*| \S+)? ?[#$%]|\[[\w.-]+@[^\]]+\][#$]|[$❯]) "
-)
+_SHELL_PROMPT = re.compile(f"{SHELL_PROMPT} ")
 _MAY_OPEN = re.compile(r"""["'({]|<<|\b(?:if|for|while|case)\b""")
 _INLINE_COMMENT = re.compile(rb"`#[^`\n]*`")
 # Valid bash that the grammar refuses: slices and substitutions, extglobs, and case patterns.
@@ -38,7 +38,7 @@ class Parsed(NamedTuple):
 
 
 def parse_pasted(text: str) -> Parsed:
-    text = _without_prompts(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
+    text = _without_shell_prompts(with_unix_newlines(text))
     parsed = _parsed(text)
     output = _OUTPUT.search(text)
     if not output or "<<" in text[: output.start()]:
@@ -60,15 +60,15 @@ def _parsed(text: str) -> Parsed:
     return Parsed(source, root, blanks)
 
 
-def _without_prompts(text: str) -> str:
+def _without_shell_prompts(text: str) -> str:
     """In a session that starts with a prompt, keep what was typed and blank the output."""
     lines = text.split("\n")
     first = next((line for line in lines if line.strip() and not line.startswith("#")), "")
-    if not _PROMPT.match(first.lstrip()):
+    if not _SHELL_PROMPT.match(first.lstrip()):
         return re.sub(r"(?m)^\$ (?=[a-zA-Z./])", "", text)
     typed, pending = [], ""
     for line in lines:
-        prompt = _PROMPT.match(line.lstrip())
+        prompt = _SHELL_PROMPT.match(line.lstrip())
         if prompt:
             line, pending = line.lstrip()[prompt.end() :], ""
         elif pending:

@@ -32,6 +32,13 @@ class Reading(NamedTuple):
     blanks: list[Word]
     output_line: int | None = None
 
+    def add(self, found: Found) -> None:
+        for each in found:
+            if isinstance(each, Fault):
+                self.faults.append(each)
+            else:
+                self.invocations.append(each)
+
 
 def read_invocations(text: str, first_line: int = 1) -> Reading:
     script = read_script(text, first_line)
@@ -39,11 +46,7 @@ def read_invocations(text: str, first_line: int = 1) -> Reading:
     installed: dict[str, str] = {}
     for command in script.commands:
         context = Context(command.words, command.prefix, command.folder, installed)
-        for found in _unwrap(command.words, context):
-            if isinstance(found, Fault):
-                reading.faults.append(found)
-            else:
-                reading.invocations.append(found)
+        reading.add(_unwrap(command.words, context))
         installed = _after_installing(command.words, installed)
     return reading
 

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Self
 
-from knowledgebase.catalog import containers, tools
+from knowledgebase.catalog import containers
+from knowledgebase.charsets import with_unix_newlines
 from knowledgebase.snippets.arguments import Arguments
 from knowledgebase.snippets.invocation import Invocation
 from knowledgebase.snippets.validate import Verdict, validate
@@ -190,8 +191,8 @@ class Deployment:
             if len(self.steps) >= _MOST_STEPS:
                 self.unread.append(f"Only the first {_MOST_STEPS} commands were checked.")
                 return
-            stack = tools.load(invocation.tool or "").stack
-            version = invocation.context.versions.get(stack) or self.versions.get(stack)
+            stack = invocation.stack
+            version = invocation.version(self.versions)
             if not version and not from_log:
                 version = self._shipped_with_triton(stack)
             version = version if version and parse_version(version) else None
@@ -214,7 +215,7 @@ class Deployment:
 
 def _tidied(file: CheckFile) -> CheckFile:
     """Undo what Windows and chat add, keeping the line numbers."""
-    text = re.sub(r"\r\n?", "\n", file.text.removeprefix("\ufeff"))
+    text = with_unix_newlines(file.text)
     if text.lstrip().startswith("```"):
         text = re.sub(r"(?m)^ *```\w* *$", "", text)
     return CheckFile(file.name.replace("\\", "/"), text)

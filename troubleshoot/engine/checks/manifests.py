@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import yaml
 
 from knowledgebase.snippets.documents import yaml_fault
-from knowledgebase.snippets.grammar_faults import Fault
 from knowledgebase.snippets.invocation import Context
 from knowledgebase.snippets.words import Word
 from knowledgebase.snippets.wrappers import Reading, in_container
@@ -24,11 +23,8 @@ def read_manifest(text: str) -> Reading:
             image = _word(fields["image"].value, fields["image"])
             words = _words(fields.get(entrypoint)), _words(fields.get(args))
             # With no arguments of its own, an image runs its default command.
-            for found in in_container(image, *words, Context()) if any(words) else ():
-                if isinstance(found, Fault):
-                    reading.faults.append(found)
-                else:
-                    reading.invocations.append(found)
+            if any(words):
+                reading.add(in_container(image, *words, Context()))
     return reading
 
 

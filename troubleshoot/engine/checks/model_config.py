@@ -2,11 +2,11 @@
 
 import json
 import posixpath
-import re
 from dataclasses import dataclass
 from typing import Literal
 
 from knowledgebase.vocabulary import family_of
+from troubleshoot.engine.checks.line_numbers import line_of_last
 from troubleshoot.engine.checks.report import CheckFile
 
 # Where each fact stands, best first. Engines nest it, and so do multimodal models.
@@ -90,8 +90,4 @@ def _at(document: object, path: str) -> object:
 
 
 def _line_of(text: str, path: str) -> int:
-    position = 0
-    for key in path.split("."):
-        found = re.compile(rf'"{key}"\s*:').search(text, position)
-        position = found.start() if found else position
-    return text.count("\n", 0, position) + 1
+    return line_of_last((rf'"{key}"\s*:' for key in path.split(".")), text)

@@ -8,6 +8,7 @@ from typing import Any
 
 from knowledgebase.snippets.grammar_faults import Fault
 from knowledgebase.snippets.pbtxt import parse_model_config, without_comments, without_strings
+from troubleshoot.engine.checks.line_numbers import line_of_last
 from troubleshoot.engine.checks.report import CheckFile
 
 _TEMPLATE_KEY = re.compile(r"\$\{(\w+)\}")
@@ -44,12 +45,7 @@ class TritonModel:
         return str(self.config.parameters[key].string_value) if given else None
 
     def line_of(self, *patterns: str) -> int:
-        """Return the line of the last pattern, looking for each after the one before."""
-        position = 0
-        for pattern in patterns:
-            found = re.compile(pattern).search(self.text, position)
-            position = found.start() if found else position
-        return self.text.count("\n", 0, position) + 1
+        return line_of_last(patterns, self.text)
 
     def line_of_names(self, *names: str) -> int:
         return self.line_of(*(f"[\"']{re.escape(name)}[\"']" for name in names))

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from knowledgebase.shell_prompts import POSSIBLE_SHELL_PROMPT, SHELL_PROMPT
 from troubleshoot.engine.model.lines import Kind, Level, Line
 from troubleshoot.engine.parsing.blocks import mark_blocks
 
@@ -41,8 +42,7 @@ _TRACEBACK = re.compile(
     r"Traceback (?:of TorchScript, \w+ code )?\(most recent call last\):?[ ─╮]*$"
 )
 _PROGRESS = re.compile(r"%(?:\|| Completed \|)|it \[\d")
-_SHELL = r"(?:\([\w.-]+\) )?(?:\[?[\w.@-]*[:@ ][^\s#$]{0,200}\]? ?[#$] |[$#%+!] ?|[A-Z]:\\[^>]*>)"
-_PROMPT = rf"{_SHELL}|(?i:command|cmd)(?:=|: )"
+_BEFORE_COMMAND = rf"{POSSIBLE_SHELL_PROMPT}|(?i:command|cmd)(?:=|: )"
 _PROGRAMS = (
     r"python[\d.]* (?:-[mcu] |\S+\.py\b)|vllm (?:serve|bench|run-batch) "
     r"|trtllm-[a-z-]+ |sglang serve"
@@ -53,8 +53,8 @@ _PROGRAMS = (
     r"|(?:uv )?pip3? install |export \w+=|\w+\.py --"
 )
 _COMMAND = re.compile(
-    rf"(?P<prompt>{_PROMPT})?(?P<command>(?:(?:[A-Z_][A-Z0-9_]*=\S*|sudo|env|nohup|exec|time) )*"
-    rf"(?:[\w.~$-]*/)*(?:{_PROGRAMS}).*)|(?:[\w.-]+@[\w.-]+:\S* ?[#$]|\$)(?: |$)"
+    rf"(?:{_BEFORE_COMMAND})?(?P<command>(?:(?:[A-Z_][A-Z0-9_]*=\S*|sudo|env|nohup|exec|time) )*"
+    rf"(?:[\w.~$-]*/)*(?:{_PROGRAMS}).*)|{SHELL_PROMPT}(?: |$)"
 )
 _PYTHON_WARNING = re.compile(r"[A-Z]\w*Warning: |(?i:warning|warn|note)\b[:!]")
 _STATEMENT = re.compile(
