@@ -122,11 +122,6 @@ def switched_off(folder: Path) -> list[str]:
     return read_entry_text(path).split() if path.exists() else []
 
 
-def load_entries(folder: Path = BUNDLED) -> list[Entry]:
-    """Parse every entry under a folder."""
-    return [load_entry(path) for path in entry_paths(folder)]
-
-
 def _schema_reasons(error: ValidationError) -> str:
     reasons = []
     for problem in error.errors():

@@ -4,8 +4,8 @@ import argparse
 import sys
 from pathlib import Path
 
-from knowledgebase.loader import load_entries
 from knowledgebase.search import SearchIndex
+from tests.support.entries import load_entries
 
 QUERIES = Path(__file__).with_name("search_queries.tsv")
 AMONG_FIRST_THREE = 0.9

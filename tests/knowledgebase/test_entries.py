@@ -4,7 +4,8 @@ from collections import Counter
 
 import pytest
 
-from knowledgebase.loader import dump_entry, entry_paths, load_entries, parse_entry
+from knowledgebase.loader import dump_entry, entry_paths, parse_entry
+from tests.support.entries import load_entries
 from troubleshoot.triage.lint import Linter
 
 PATHS = {path.stem: path for path in entry_paths()}

@@ -1,6 +1,7 @@
 import pytest
 
-from knowledgebase.loader import EntryError, load_entries, parse_entry
+from knowledgebase.loader import EntryError, parse_entry
+from tests.support.entries import load_entries
 
 TEXT = """\
 ---

@@ -2,7 +2,7 @@
 
 import yaml
 
-from knowledgebase.loader import parse_entry
+from knowledgebase.loader import BUNDLED, entry_paths, load_entry, parse_entry
 
 BODY = """\
 ## Cause
@@ -31,6 +31,10 @@ ERROR the widget supervisor gave up
 """
 UNKNOWN_LOG = "INFO starting\nRuntimeError: flux ledger 7 disagrees with the manifest in /srv/a\n"
 HEALTHY_LOG = "INFO starting\nINFO ready on port 8000\n"
+
+
+def load_entries(folder=BUNDLED):
+    return [load_entry(path) for path in entry_paths(folder)]
 
 
 def entry_text(body=BODY, **changes):

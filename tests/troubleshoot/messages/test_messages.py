@@ -6,11 +6,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from knowledgebase.loader import load_entries, parse_entry
+from knowledgebase.loader import parse_entry
 from knowledgebase.runbook import Runbook
 from knowledgebase.snippets import fill_runbook
 from tests.support.chat import breaks_limits, code_blocks, nodes, words
-from tests.support.entries import LIBRARY
+from tests.support.entries import LIBRARY, load_entries
 from tests.support.samples import ENTRY, HEALTHY, SLUG, UNKNOWN
 from troubleshoot.engine import Knowledge, Source, diagnose
 from troubleshoot.messages import markdown_message, slack_message

@@ -1,7 +1,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from knowledgebase.loader import dump_entry, load_entries
+from knowledgebase.loader import dump_entry
 from tests.support.engine import entry, run, sources
+from tests.support.entries import load_entries
 from troubleshoot.engine import Knowledge, diagnose
 
 
