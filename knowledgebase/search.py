@@ -27,7 +27,7 @@ _SHARE_OF_BEST = 0.2
 # A suggestion must hold this share of an error's words, weighted by how rare they are.
 _SHARE_OF_ERROR = 0.5
 
-_FILLER = (
+_STOP_WORDS = (
     "a an and any are as at be been but by can could did do does for from get gets got had has "
     "have how i if in into is it its me my of on or our s should so t that the their then there "
     "this to us was we were what when which while why will with would you your"
@@ -73,7 +73,7 @@ class SearchIndex:
     def search(self, words: str, limit: int = 10) -> list[Entry]:
         """Rank entries for an error line, a flag or a description, best first."""
         text = _ENVELOPE.sub(" ", words[:_MAX_QUERY])
-        hits = self._everything.rank(self._everything.forgiving_queries(text), len(self._entries))
+        hits = self._everything.rank(self._everything.tolerant_queries(text), len(self._entries))
         named = {stack for stack, name in STACK_NAMES.items() if name.lower() in text.lower()}
         scores = {
             at: score * (_NAMED_STACK if self._entries[at].stacks[0] in named else 1)
@@ -85,17 +85,17 @@ class SearchIndex:
 
     def nearest(self, error_message: str, limit: int = 3) -> list[Entry]:
         """Return the entries whose messages share most of this one's telling words, if any do."""
-        index = self._headlines
+        index = self._messages_only
         text = _PATH.sub(" ", _ENVELOPE.sub(" ", error_message[:_MAX_QUERY]))
         terms = index.terms(text)
-        telling = {term for term in terms if term.isalpha()} - set(index.terms(_BOILERPLATE))
-        rarity = {term: index.rarity(term) for term in telling}
+        distinctive = {term for term in terms if term.isalpha()} - set(index.terms(_BOILERPLATE))
+        rarity = {term: index.rarity(term) for term in distinctive}
         needed = sum(rarity.values()) * _SHARE_OF_ERROR
         near = []
         for _, at in index.rank(index.exact_queries(terms), limit * 5):
             entry = self._entries[at]
             # Words that are scattered over an entry's messages are a coincidence.
-            overlaps = (telling.intersection(index.terms(each)) for each in _messages(entry))
+            overlaps = (distinctive.intersection(index.terms(each)) for each in _messages(entry))
             if any(len(both) >= 2 and sum(rarity[t] for t in both) >= needed for both in overlaps):
                 near.append(entry)
         return near[:limit]
@@ -105,7 +105,7 @@ class SearchIndex:
         return _Index([_fields(entry) for entry in self._entries])
 
     @cached_property
-    def _headlines(self) -> "_Index":
+    def _messages_only(self) -> "_Index":
         """A tenth of the text, which a fresh `firstfault diagnose` has the time to index."""
         return _Index(
             [{"messages": _split_camel("\n".join(_messages(entry)))} for entry in self._entries]
@@ -136,7 +136,7 @@ def _names(text: str) -> list[str]:
     return [re.sub("[-_]", "", name).lower() for name in _NAME.findall(text)]
 
 
-def _slips(word: str) -> list[str]:
+def _typo_corrections(word: str) -> list[str]:
     """Return what was meant if a letter is swapped, missing, spare or wrong, likeliest first."""
     splits = [(word[:at], word[at:]) for at in range(len(word) + 1)]
     return [
@@ -160,7 +160,7 @@ class _Index:
         self._analyzer = (
             tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
             .filter(tantivy.Filter.lowercase())
-            .filter(tantivy.Filter.custom_stopword(_FILLER.split()))
+            .filter(tantivy.Filter.custom_stopword(_STOP_WORDS.split()))
             .filter(tantivy.Filter.stemmer("english"))
             .build()
         )
@@ -200,7 +200,7 @@ class _Index:
         for pair in dict.fromkeys(pairwise(terms)):
             yield self._query.boost_query(self._anywhere(list(pair), _PHRASE_FIELDS), 0.4)
 
-    def forgiving_queries(self, text: str) -> Iterator["Query"]:
+    def tolerant_queries(self, text: str) -> Iterator["Query"]:
         """Also try whole flags, synonyms, and the likely spelling of a word that no entry has."""
         words = re.findall(r"[^\W_]+", _split_camel(text))[:_MAX_WORDS]
         terms = [term for word in words for term in self._respelt(word, word is words[-1])]
@@ -208,10 +208,10 @@ class _Index:
         for name in list(dict.fromkeys(_names(text)))[:_MAX_WORDS]:
             for term in self._respelt(name):
                 yield self._query.boost_query(self._anywhere([term], ("names",)), 1.5)
-        said = f" {' '.join(terms)} "
+        query_terms = f" {' '.join(terms)} "
         for group in _SYNONYMS:
             forms = [self.terms(form) for form in group]
-            others = [form for form in forms if f" {' '.join(form)} " not in said]
+            others = [form for form in forms if f" {' '.join(form)} " not in query_terms]
             if others and len(others) < len(forms):
                 best = self._query.disjunction_max_query([self._anywhere(form) for form in others])
                 yield self._query.boost_query(best, 0.5)
@@ -242,8 +242,8 @@ class _Index:
         likely = [term for term in known if term.startswith(word.lower())] if unfinished else []
         if not likely and 4 <= len(word) <= 30:
             # The slip is undone before stemming, because a misspelt word stems differently.
-            for slips in _slips(word.lower()):
-                likely = likely or [term for term in self.terms(slips, None) if term in known]
+            for corrections in _typo_corrections(word.lower()):
+                likely = likely or [term for term in self.terms(corrections, None) if term in known]
             likely = likely or difflib.get_close_matches(terms[0], known, n=1, cutoff=0.85)
         return [max(likely, key=known.__getitem__)] if likely else terms
 

@@ -20,11 +20,11 @@ from knowledgebase.catalog.extract import (
     triton_containers,
     vllm,
 )
-from knowledgebase.catalog.extract.source import Extracted, ExtractionError, Source
+from knowledgebase.catalog.extract.source import Extracted, ExtractionError, SourceTree
 from knowledgebase.catalog.model import Release
 from knowledgebase.versions import parse_version
 
-_FROM_SOURCE: dict[str, Callable[[Source], list[Extracted]]] = {
+_FROM_SOURCE: dict[str, Callable[[SourceTree], list[Extracted]]] = {
     "vllm": vllm.extract,
     "sglang": sglang.extract,
     "tensorrt-llm": tensorrt_llm.extract,
@@ -74,7 +74,7 @@ def _add(kind: str, release: Release, paths: list[Path], data: Path) -> list[Ext
     if kind in _FROM_FILE:
         extracted = [tool for path in paths for tool in _FROM_FILE[kind](path.absolute())]
     else:
-        sources = [Source(path) for path in paths]
+        sources = [SourceTree(path) for path in paths]
         extracted = [tool for source in sources for tool in _FROM_SOURCE[kind](source)]
         source = sources[-1]
         if kind == "triton":

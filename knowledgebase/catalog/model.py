@@ -179,12 +179,12 @@ class Tool:
             found |= dashed & self.rules["underscores"]
         return [release for release in self.releases if release.version in found]
 
-    def spans(self, versions: Iterable[str]) -> list[tuple[str, str]]:
+    def version_runs(self, versions: Iterable[str]) -> list[tuple[str, str]]:
         """Collapse catalogued versions to (first, last) runs of consecutive releases."""
-        return spans([release.version for release in self.releases], versions)
+        return version_runs([release.version for release in self.releases], versions)
 
 
-def spans(ordered: Iterable[str], versions: Iterable[str]) -> list[tuple[str, str]]:
+def version_runs(ordered: Iterable[str], versions: Iterable[str]) -> list[tuple[str, str]]:
     """Collapse `versions` to (first, last) runs that are consecutive in `ordered`."""
     wanted = set(versions)
     runs: list[tuple[str, str]] = []

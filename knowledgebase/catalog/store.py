@@ -10,7 +10,7 @@ from packaging.version import Version
 
 from knowledgebase.catalog import tools
 from knowledgebase.catalog.extract.source import Extracted
-from knowledgebase.catalog.model import Flag, Interface, Release, spans
+from knowledgebase.catalog.model import Flag, Interface, Release, version_runs
 
 _RULES = ("prefixes", "underscores", "dotted")
 Snapshots = dict[Release, dict[str, Interface]]
@@ -63,7 +63,7 @@ def _collapse(snapshots: Snapshots) -> dict[str, Any]:
     order = [release.version for release in snapshots]
 
     def ranges(versions: Iterable[str]) -> str:
-        return " ".join(a if a == b else f"{a}..{b}" for a, b in spans(order, versions))
+        return " ".join(a if a == b else f"{a}..{b}" for a, b in version_runs(order, versions))
 
     by_command: dict[str, dict[str, Interface]] = defaultdict(dict)
     for release, interfaces in snapshots.items():

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from knowledgebase.catalog.model import Flag, Interface, Parser
-from knowledgebase.snippets.words import Word
+from knowledgebase.snippets.shell_words import Word
 
-Kind = Literal[
+MistakeKind = Literal[
     "unknown",
     "ambiguous",
     "no-value",
@@ -29,14 +29,14 @@ _OPTION = re.compile(r"-(?![\d.]|$)[^\s=]+(?:=|$)|[–—−‑]-?[A-Za-z]")
 _SHARE = re.compile(r"gpu-memory-utilization|mem-fraction-static|memory[-_]fraction")
 _PARALLEL_SIZE = re.compile(r"--(?:(?:tensor|pipeline).parallel.size|[tp]p.size|num-shard)")
 _BOOLEANS = {"true", "false", "t", "f", "1", "0", "on", "off", "yes", "no", "y", "n"}
-_KINDS: dict[str, Kind] = {"int": "bad-number", "float": "bad-number", "json": "bad-json"}
+_KINDS: dict[str, MistakeKind] = {"int": "bad-number", "float": "bad-number", "json": "bad-json"}
 _NOUNS = {"int": "a whole number", "float": "a number", "bool": "true or false", "json": "JSON"}
 
 
 class Mistake(NamedTuple):
     """Something that the parser would refuse. `subject` is the flag or word as written."""
 
-    kind: Kind
+    kind: MistakeKind
     subject: str
     line: int
     detail: str = ""
@@ -56,7 +56,7 @@ class Use:
 class Arguments:
     uses: list[Use] = field(default_factory=list)
     mistakes: list[Mistake] = field(default_factory=list)
-    # What a wrapper leaves for the program that it starts.
+    # What a launcher leaves for the program that it starts.
     rest: list[Word] = field(default_factory=list)
     # More may arrive at run time, from `"$@"` or a config file.
     open: bool = False
@@ -84,9 +84,13 @@ def is_option(word: Word) -> bool:
 
 
 def read_arguments(
-    words: Sequence[Word], interface: Interface, parser: Parser, line: int, wraps: bool = False
+    words: Sequence[Word],
+    interface: Interface,
+    parser: Parser,
+    line: int,
+    is_launcher: bool = False,
 ) -> Arguments:
-    """Match words to an interface. A wrapper's own arguments end at the first positional."""
+    """Match words to an interface. A launcher's own arguments end at the first positional."""
     found = Arguments()
     queue = deque(words)
     while queue:
@@ -94,14 +98,14 @@ def read_arguments(
         if word.text == "--":
             break
         if is_option(word):
-            _read_option(word, queue, interface, parser, found, wraps)
-        elif wraps:
+            _read_option(word, queue, interface, parser, found, is_launcher)
+        elif is_launcher:
             queue.appendleft(word)
             break
         else:
             found.uses.append(Use(None, "", (word,), (word,)))
             found.open |= word.splits
-    if parser in ("pflag", "plain") or wraps:
+    if parser in ("pflag", "plain") or is_launcher:
         found.rest = list(queue)
         return found
     found.uses += [Use(None, "", (word,), (word,)) for word in queue]
@@ -120,7 +124,7 @@ def _read_option(
     interface: Interface,
     parser: Parser,
     found: Arguments,
-    wraps: bool,
+    is_launcher: bool,
 ) -> None:
     spelling, equals, attached = word.text.partition("=")
     flags = interface.resolve(spelling)
@@ -139,7 +143,7 @@ def _read_option(
         equals = "=" * bool(attached)
     values = [replace(word, text=attached)] if equals else []
     if len(flags) != 1:
-        taken = [] if equals else _guess_values(queue, wraps)
+        taken = [] if equals else _guess_values(queue, is_launcher)
         found.uses.append(Use(None, spelling, (*values, *taken), (word, *taken)))
         if re.search(r"[$`{<]", spelling):
             found.open = True
@@ -165,11 +169,11 @@ def _read_option(
         _check_values(flag, spelling, values, found)
 
 
-def _guess_values(queue: deque[Word], wraps: bool) -> list[Word]:
+def _guess_values(queue: deque[Word], is_launcher: bool) -> list[Word]:
     """Pass over what probably belongs to an unknown flag, to report one mistake and not three."""
     taken: list[Word] = []
     while queue and not is_option(queue[0]) and queue[0].text != "--":
-        if wraps and (taken or re.match(r"[\w.-]+/[\w./-]+:|python|mpirun", queue[0].text)):
+        if is_launcher and (taken or re.match(r"[\w.-]+/[\w./-]+:|python|mpirun", queue[0].text)):
             break
         taken.append(queue.popleft())
     return taken

@@ -10,15 +10,15 @@ from knowledgebase.catalog import tools
 from knowledgebase.catalog.model import Change
 from knowledgebase.runbook import Command
 from knowledgebase.snippets.arguments import Use
+from knowledgebase.snippets.check_levels import assess_text
 from knowledgebase.snippets.fences import Snippet
-from knowledgebase.snippets.history import departure
+from knowledgebase.snippets.history import removal_of
 from knowledgebase.snippets.invocation import Invocation
-from knowledgebase.snippets.levels import assess_text
+from knowledgebase.snippets.launchers import read_invocations
 from knowledgebase.snippets.placeholders import FIELD, field, fields_in
 from knowledgebase.snippets.requoting import requoted
+from knowledgebase.snippets.shell_words import Word
 from knowledgebase.snippets.validate import read, validate
-from knowledgebase.snippets.words import Word
-from knowledgebase.snippets.wrappers import read_invocations
 
 _BUILDS = ("trtllm-build", "build.py", "convert_checkpoint.py", "quantize.py")
 _LONGEST_COMMAND = 20_000
@@ -43,7 +43,7 @@ def corrected_diff(
         wanted = [use for flag in snippet.set_flags if (use := model_arguments.use(flag))]
         own = next((each for each in _latest_first(commands) if _same_tool(each, model)), None)
         if own and (wanted or not snippet.set_flags):
-            rows = _without_stale(_rows(own, versions), own, versions, ())
+            rows = _update_flags(_rows(own, versions), own, versions, ())
             rows = _dropped(rows, snippet.drop_flags)
             for use in wanted:
                 rows = _set(rows, own, use)
@@ -51,12 +51,12 @@ def corrected_diff(
     return None
 
 
-def modernised(
+def without_outdated_flags(
     commands: Sequence[str], versions: Mapping[str, str], rejected: Sequence[str]
 ) -> Command | None:
     """Return the user's command without the flags that their release renamed or removed."""
     for own in _latest_first(commands):
-        rows = _without_stale(_rows(own, versions), own, versions, rejected)
+        rows = _update_flags(_rows(own, versions), own, versions, rejected)
         if diff := _diff(rows):
             text = " \\\n  ".join(row.text for row in rows if row.mark != "-")
             risk = "rebuild" if own.tool in _BUILDS else "restart"
@@ -70,9 +70,9 @@ def modernised(
 
 @lru_cache(maxsize=256)
 def _invocations(text: str) -> list[Invocation]:
-    reading = read_invocations(text[:_LONGEST_COMMAND])
-    whole = not reading.faults and len(text) <= _LONGEST_COMMAND
-    return [each for each in reading.invocations if each.tool and whole]
+    summary = read_invocations(text[:_LONGEST_COMMAND])
+    whole = not summary.faults and len(text) <= _LONGEST_COMMAND
+    return [each for each in summary.invocations if each.tool and whole]
 
 
 def _latest_first(commands: Sequence[str]) -> Iterator[Invocation]:
@@ -163,7 +163,7 @@ def _set(rows: list[_Row], own: Invocation, wanted: Use) -> list[_Row]:
         for w in wanted.words
     )
     # docker's -e and -v, and their like, add to what is there.
-    if _adds(wanted):
+    if _is_repeatable(wanted):
         same = [row for row in same if row.use and _key(row.use) == _key(wanted)]
     anchor = same[-1] if same else next(r for r in rows if _ends_with(r, _last_own_word(own)))
     result = []
@@ -177,7 +177,7 @@ def _set(rows: list[_Row], own: Invocation, wanted: Use) -> list[_Row]:
     return result
 
 
-def _adds(use: Use) -> bool:
+def _is_repeatable(use: Use) -> bool:
     repeatable = {"--env", "--volume", "--ulimit", "--cap-add", "--device", "--backend-config"}
     return bool(_names(use) & {*repeatable, "-x", "--mca", "--load-model", "--security-opt"})
 
@@ -186,29 +186,29 @@ def _key(use: Use) -> str:
     return use.values[0].text.partition("=")[0] if use.values else ""
 
 
-def _without_stale(
+def _update_flags(
     rows: list[_Row], own: Invocation, versions: Mapping[str, str], rejected: Sequence[str]
 ) -> list[_Row]:
     """`rejected` are flags that the log shows were refused, which needs no version to know."""
     version = own.version(versions)
-    issues = validate(own, version).issues if version else []
-    removed = {issue.flag for issue in issues if issue.kind == "removed"}
+    problems = validate(own, version).problems if version else []
+    removed = {problem.flag for problem in problems if problem.kind == "removed"}
     result = []
     for row in rows:
         spelling = row.use.spelling if row.use else ""
         suspect = spelling in removed or spelling in rejected
-        change = departure(own.tool or "", spelling, version) if suspect else None
+        change = removal_of(own.tool or "", spelling, version) if suspect else None
         if not row.use or not (change or spelling in removed):
             result.append(row)
             continue
         result.append(replace(row, mark="-"))
-        if change and (text := _successor(own, row.use, change, [*rows, *result])):
+        if change and (text := _replacement(own, row.use, change, [*rows, *result])):
             use = Use(None, text.partition(" ")[0], row.use.values, ())
             result.append(_Row(text, use=use, mark="+"))
     return result
 
 
-def _successor(own: Invocation, old: Use, change: Change, rows: list[_Row]) -> str | None:
+def _replacement(own: Invocation, old: Use, change: Change, rows: list[_Row]) -> str | None:
     """A renamed flag keeps its value. A replacement's value means something else, so is a field."""
     new = change.replacement
     if not new or any(row.use and new in _names(row.use) for row in rows):

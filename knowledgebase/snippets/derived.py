@@ -136,11 +136,11 @@ def expected_torch(known: Known) -> str | None:
 @derived("The tool's `--help` lists the flags that your release takes.")
 def flag_history(known: Known) -> Sentence | None:
     """Only flags that the catalog holds are named, so no text from the log gets in."""
-    from knowledgebase.snippets.history import flag_story
+    from knowledgebase.snippets.history import describe_flag
 
     stacks = [stack for stack in STACK_NAMES if version_fact(stack) in known]
-    stories = (flag_story(flag, stacks) for flag in rejected_flags(known)[:2])
-    text = " ".join(filter(None, stories))
+    descriptions = (describe_flag(flag, stacks) for flag in rejected_flags(known)[:2])
+    text = " ".join(filter(None, descriptions))
     return Sentence(text) if text else None
 
 

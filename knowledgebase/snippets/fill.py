@@ -59,7 +59,7 @@ def fill_parts(
             _append(parts, part)
     has_diff = any(isinstance(part, Command) and part.diff for part in parts)
     if commands and "flag" in captures and not has_diff:
-        return _with_modernised(parts, commands, versions, rejected_flags(captures))
+        return _with_updated_command(parts, commands, versions, rejected_flags(captures))
     return parts
 
 
@@ -83,7 +83,7 @@ def own_command(command: Command) -> str:
 
 def runbook_versions(entry: Entry) -> dict[str, list[str]]:
     """Return, for each stack that a runbook's commands depend on, its releases, oldest first."""
-    from knowledgebase.snippets.levels import stacks_of
+    from knowledgebase.snippets.check_levels import stacks_of
 
     stacks = {stack for snippet in snippets_of(entry.body) for stack in stacks_of(snippet)}
     declared = {str(stack): versions for stack, versions in entry.versions.items()}
@@ -119,13 +119,13 @@ def _append(parts: list[Part], part: Part) -> None:
         parts.append(part)
 
 
-def _with_modernised(
+def _with_updated_command(
     parts: list[Part], commands: Sequence[str], versions: Mapping[str, str], rejected: list[str]
 ) -> list[Part]:
     """Open the Fix section with the user's command, where the catalog knows how to mend it."""
-    from knowledgebase.snippets.correction import modernised
+    from knowledgebase.snippets.correction import without_outdated_flags
 
-    command = modernised(commands, versions, rejected)
+    command = without_outdated_flags(commands, versions, rejected)
     for index, part in enumerate(parts):
         if command and isinstance(part, str) and (fix := re.search(r"(?m)^## Fix *$", part)):
             lead = f"{part[: fix.end()]}\n\nYour command, with its outdated flags mended:"
@@ -166,7 +166,7 @@ def _fill_one(
     versions: Mapping[str, str],
     commands: Sequence[str],
 ) -> Part:
-    from knowledgebase.snippets.levels import assess
+    from knowledgebase.snippets.check_levels import assess
     from knowledgebase.snippets.parallelism import with_parallelism
 
     if snippet.risk:

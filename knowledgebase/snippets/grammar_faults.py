@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from knowledgebase.snippets.words import Word
+from knowledgebase.snippets.shell_words import Word
 
 _CLOSERS = {
     "if": "fi",
@@ -35,8 +35,8 @@ def syntax_fault(root: Node, source: bytes, first_line: int) -> Fault | None:
         if inner is None:
             break
         node = inner
-    culprit, reason = _reason(node, source)
-    row = min(culprit.start_point.row, source.rstrip().count(b"\n"))
+    faulty, reason = _reason(node, source)
+    row = min(faulty.start_point.row, source.rstrip().count(b"\n"))
     return Fault(row + first_line, f"bash syntax error: {reason}")
 
 

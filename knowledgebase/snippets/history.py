@@ -4,7 +4,7 @@ from difflib import get_close_matches
 
 from knowledgebase.catalog import changes, tools
 from knowledgebase.catalog.model import Change, Interface, Tool
-from knowledgebase.snippets.releases import product, short, spans_in_words
+from knowledgebase.snippets.releases import product, releases_in_words, short
 from knowledgebase.versions import final_release
 
 
@@ -16,18 +16,18 @@ def nearest_spelling(word: str, interface: Interface, likeness: float) -> str | 
     return folded[close[0]] if close and len(wanted) > 1 else None
 
 
-def departure(tool: str, spelling: str, version: str | None) -> Change | None:
+def removal_of(tool: str, spelling: str, version: str | None) -> Change | None:
     """Return the curated note on a flag that was renamed, replaced or removed."""
     found = changes.for_flag(tool, spelling, version)
     return next((change for change in found if change.kind != "no-effect"), None)
 
 
-def absence(tool: Tool, command: str, spelling: str, version: str) -> str | None:
+def why_absent(tool: Tool, command: str, spelling: str, version: str) -> str | None:
     """Say why a release lacks a flag that others have."""
     having = [release.version for release in tool.history(spelling, command)]
     if not having:
         return None
-    takes = f"{product(tool)} {spans_in_words(tool, having)}"
+    takes = f"{product(tool)} {releases_in_words(tool, having)}"
     earlier = [each for each in having if final_release(each) < final_release(version)]
     if not earlier:
         return f"is newer than {short(version)}: it works in {takes}"
@@ -35,11 +35,11 @@ def absence(tool: Tool, command: str, spelling: str, version: str) -> str | None
         each for each in tool.releases if final_release(each.version) > final_release(earlier[-1])
     )
     removed_in = next(later, tool.releases[-1])
-    when = "in" if removed_in.exact or departure(tool.name, spelling, removed_in.version) else "by"
+    when = "in" if removed_in.exact or removal_of(tool.name, spelling, removed_in.version) else "by"
     return f"was removed {when} {short(removed_in.version)}: it works in {takes}"
 
 
-def flag_story(spelling: str, stacks: list[str]) -> str | None:
+def describe_flag(spelling: str, stacks: list[str]) -> str | None:
     """Tell which tools and releases take a flag, preferring the given stacks' tools."""
     known = [tool for tool in map(tools.load, tools.names()) if tool.history(spelling)]
     known = [tool for tool in known if tool.stack in stacks] or known
@@ -51,7 +51,7 @@ def flag_story(spelling: str, stacks: list[str]) -> str | None:
     known.sort(key=lambda tool: final_release(tool.history(spelling)[-1].version), reverse=True)
     places = [
         f"`{tool.name}` in {product(tool)} "
-        + spans_in_words(tool, [release.version for release in tool.history(spelling)])
+        + releases_in_words(tool, [release.version for release in tool.history(spelling)])
         for tool in known[:3]
     ]
     notes = (change.advice for tool in known for change in changes.for_flag(tool.name, spelling))

@@ -9,7 +9,7 @@ from functools import cache
 from knowledgebase.catalog import tools
 from knowledgebase.catalog.model import Interface
 from knowledgebase.snippets.arguments import is_option, read_arguments
-from knowledgebase.snippets.words import Word
+from knowledgebase.snippets.shell_words import Word
 
 _MODULES = {
     "vllm.entrypoints.cli.main": "vllm",
@@ -25,7 +25,7 @@ _COMMON_NAMES = {
     "convert_checkpoint.py": r"--(?:model[_-]dir|output[_-]dir|[tp]p[_-]size|meta_ckpt_dir)",
 }
 # Where the catalogued script of that name lives.
-_HOMES = {"run.py": "examples", "quantize.py": "quantization"}
+_SCRIPT_FOLDERS = {"run.py": "examples", "quantize.py": "quantization"}
 _PER_MODEL = ("build.py", "convert_checkpoint.py")
 
 
@@ -33,7 +33,7 @@ _PER_MODEL = ("build.py", "convert_checkpoint.py")
 class Context:
     """What the commands around a program say about how it runs."""
 
-    # The whole simple command, wrappers included. It ends with the program's arguments.
+    # The whole simple command, launchers included. It ends with the program's arguments.
     words: tuple[Word, ...] = ()
     prefix: tuple[Word, ...] = ()
     folder: str = ""
@@ -111,7 +111,7 @@ def _subcommand(found: Invocation, name: str) -> Invocation | None:
     args = found.args
     if tool.parser != "pflag" and (not args or is_option(args[0])):
         return found
-    rest = read_arguments(args, platform_interface(name, ""), tool.parser, 0, wraps=True).rest
+    rest = read_arguments(args, platform_interface(name, ""), tool.parser, 0, is_launcher=True).rest
     before = args[: len(args) - len(rest)]
     if name == "docker" and rest and rest[0].text == "container":
         rest = rest[1:]
@@ -131,14 +131,14 @@ def _example_script(found: Invocation, name: str) -> Invocation | None:
     folder = posixpath.basename(posixpath.dirname(path))
     if name in _PER_MODEL and folder and folder in tools.load(name).commands():
         return replace(found, command=folder)
-    if name == "quantize.py" and folder == _HOMES[name]:
+    if name == "quantize.py" and folder == _SCRIPT_FOLDERS[name]:
         return found
     if not any(re.match(_COMMON_NAMES[name], word.text) for word in found.args):
         is_rare_name = name == "convert_checkpoint.py"
         return replace(found, command=None, certain=False) if is_rare_name else None
     if name in _PER_MODEL:
         return replace(found, command=None, certain=name != "build.py" and "examples" not in path)
-    if folder in (_HOMES[name], "..") or (name == "quantize.py" and not folder):
+    if folder in (_SCRIPT_FOLDERS[name], "..") or (name == "quantize.py" and not folder):
         return found
     # Several examples have a script of their own with the same name.
     return replace(found, certain=False) if "examples" not in path else None

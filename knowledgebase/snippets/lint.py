@@ -5,11 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from knowledgebase.catalog import tools
-from knowledgebase.catalog.model import spans
+from knowledgebase.catalog.model import version_runs
 from knowledgebase.schema import Entry
+from knowledgebase.snippets.check_levels import (
+    catalogued,
+    check_in_releases,
+    declared_ranges,
+    read_snippet,
+)
 from knowledgebase.snippets.documents import document_fault
 from knowledgebase.snippets.fences import Snippet, snippets_of, split_body
-from knowledgebase.snippets.levels import catalogued, declared_ranges, read_snippet, trials
 from knowledgebase.snippets.releases import product, short, stack_releases
 from knowledgebase.snippets.slots import slots_of
 from knowledgebase.snippets.validate import read
@@ -38,11 +43,11 @@ def _faults(snippet: Snippet, entry: Entry) -> Iterator[str]:
 
 
 def _shell_faults(snippet: Snippet) -> Iterator[str]:
-    reading = read_snippet(snippet.text)
-    yield from (f"line {fault.line}: {fault.message}" for fault in reading.faults)
-    for blank in reading.blanks:
-        if blank.text.startswith("<"):
-            yield f"line {blank.line}: {blank.text} is a redirection; write {{{{ name }}}}"
+    summary = read_snippet(snippet.text)
+    yield from (f"line {fault.line}: {fault.message}" for fault in summary.faults)
+    for word in summary.placeholders:
+        if word.text.startswith("<"):
+            yield f"line {word.line}: {word.text} is a redirection; write {{{{ name }}}}"
     if any(slot.quoted for slot in slots_of(snippet.text).values()):
         yield "a placeholder must stand outside quotes and heredocs"
 
@@ -54,13 +59,17 @@ def _flag_faults(snippet: Snippet, entry: Entry) -> Iterator[str]:
         tool = tools.load(invocation.tool or "")
         messages: dict[tuple[str, str | None], str] = {}
         failing: dict[tuple[str, str | None], list[str]] = defaultdict(list)
-        for trial in trials(invocation, ranges, {}):
-            for issue in trial.issues:
-                messages.setdefault((issue.kind, issue.flag), f"line {issue.line}: {issue.message}")
-                failing[issue.kind, issue.flag].append(trial.version)
+        for result in check_in_releases(invocation, ranges, {}):
+            for problem in result.problems:
+                messages.setdefault(
+                    (problem.kind, problem.flag), f"line {problem.line}: {problem.message}"
+                )
+                failing[problem.kind, problem.flag].append(result.version)
         for key, message in messages.items():
             runs = (
-                spans(stack_releases(tool.stack), failing[key]) if tool.stack != "platform" else []
+                version_runs(stack_releases(tool.stack), failing[key])
+                if tool.stack != "platform"
+                else []
             )
             where = ", ".join(" to ".join(map(short, dict.fromkeys(run))) for run in runs)
             yield f"{message} (In its range: {product(tool)} {where}.)" if where else message

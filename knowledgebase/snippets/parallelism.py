@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping
 
+from knowledgebase.snippets.check_levels import catalogued
 from knowledgebase.snippets.fences import Snippet
 from knowledgebase.snippets.invocation import Invocation
-from knowledgebase.snippets.levels import catalogued
 from knowledgebase.snippets.placeholders import Lookup, field
 from knowledgebase.snippets.validate import read
 

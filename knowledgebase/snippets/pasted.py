@@ -10,7 +10,7 @@ from knowledgebase.shell_prompts import SHELL_PROMPT
 from knowledgebase.snippets.syntax import Span, mask, parse
 
 # `<model>` is valid bash, a pair of redirections, so it has to be found before parsing.
-_BLANK = re.compile(
+_PLACEHOLDER = re.compile(
     rb"\{\{ *[\w.]+ *\}\}|(?<!\S)\{[A-Za-z]+(?: [A-Za-z]+)+\}|<\w+>"
     rb"|(?<![<\\])<(?!\S+ \d>)[A-Za-z][\w ./:,'-]{0,80}(?<! )>"
 )
@@ -32,7 +32,7 @@ _OUTPUT = re.compile(
 class Parsed(NamedTuple):
     source: bytes
     root: Node
-    blanks: list[Span]
+    placeholders: list[Span]
     # How many lines there are before a program's output starts, if the paste has any.
     lines_before_output: int | None = None
 
@@ -46,18 +46,18 @@ def parse_pasted(text: str) -> Parsed:
     typed = _parsed(text[: output.start()])
     if typed.root.has_error and not parsed.root.has_error:
         return parsed
-    return Parsed(typed.source, typed.root, typed.blanks, text.count("\n", 0, output.start()))
+    return Parsed(typed.source, typed.root, typed.placeholders, text.count("\n", 0, output.start()))
 
 
 def _parsed(text: str) -> Parsed:
     source = _INLINE_COMMENT.sub(lambda found: b" " * len(found[0]), text.encode(errors="replace"))
     # The last line of a paste often keeps its backslash.
     source = source.rstrip().removesuffix(b"\\") + b"\n"
-    masked, blanks = mask(source, _BLANK)
+    masked, placeholders = mask(source, _PLACEHOLDER)
     root = parse(masked)
     if root.has_error:
         root = parse(mask(masked, _BEYOND_GRAMMAR)[0])
-    return Parsed(source, root, blanks)
+    return Parsed(source, root, placeholders)
 
 
 def _without_shell_prompts(text: str) -> str:
@@ -77,12 +77,12 @@ def _without_shell_prompts(text: str) -> str:
             line = ""
         typed.append(line)
         pending += f"{line}\n"
-        if len(pending) > 10_000 or pending.count("\n") > 100 or not _goes_on(pending):
+        if len(pending) > 10_000 or pending.count("\n") > 100 or not _is_unfinished(pending):
             pending = ""
     return "\n".join(typed)
 
 
-def _goes_on(typed: str) -> bool:
+def _is_unfinished(typed: str) -> bool:
     """Say whether a shell would ask for another line."""
     if typed.rstrip().endswith(("\\", "|", "&&")):
         return True

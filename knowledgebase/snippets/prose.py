@@ -15,7 +15,7 @@ _TOKEN = re.compile(
     re.DOTALL,
 )
 # Words and numbers, but nothing that a renderer would take for a host name or a list item.
-_INERT = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9 ,+-]|\.(?=[0-9]))*")
+_SAFE_AS_PROSE = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9 ,+-]|\.(?=[0-9]))*")
 _IN_ADDRESS = re.compile(r"https?://[^\s/]+/\S*\Z")
 _CHOOSES_HOST = re.compile(r"(?:\]\(\s*|\]:\s*|https?://|<)[^\s)>]*\Z")
 
@@ -67,7 +67,9 @@ def _fill_fields(fields: str, before: str, lookup: Lookup) -> str:
         return quote(value).replace("_", "%5F").replace("~", "%7E")
     if not value or _CHOOSES_HOST.search(before):
         return " ".join(_in_words(name) for name in names)
-    if _INERT.fullmatch(value) or (len(names) == 1 and isinstance(lookup(names[0]), Sentence)):
+    if _SAFE_AS_PROSE.fullmatch(value) or (
+        len(names) == 1 and isinstance(lookup(names[0]), Sentence)
+    ):
         return value
     return _code_span(value)
 

@@ -37,11 +37,11 @@ def product(tool: Tool) -> str:
     return tool.name if tool.stack == "platform" else STACK_NAMES[tool.stack]
 
 
-def spans_in_words(tool: Tool, versions: Iterable[str]) -> str:
+def releases_in_words(tool: Tool, versions: Iterable[str]) -> str:
     """Return releases as runs: `0.9 to 0.11, 0.16`."""
     return ", ".join(
         short(first) if first == last else f"{short(first)} to {short(last)}"
-        for first, last in tool.spans(versions)
+        for first, last in tool.version_runs(versions)
     )
 
 

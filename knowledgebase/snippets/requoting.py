@@ -4,7 +4,7 @@ import re
 import shlex
 
 from knowledgebase.snippets.placeholders import field
-from knowledgebase.snippets.words import Word
+from knowledgebase.snippets.shell_words import Word
 
 _MASK = "[REDACTED]"
 _EXPANSION = re.compile(r"(\$\w+|\$\{\w+\}|\$\(pwd\))", re.ASCII)

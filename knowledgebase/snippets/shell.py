@@ -8,8 +8,8 @@ from tree_sitter import Node
 
 from knowledgebase.snippets.grammar_faults import Fault, layout_faults, syntax_fault
 from knowledgebase.snippets.pasted import parse_pasted
+from knowledgebase.snippets.shell_words import Expander, TooLongError, Variables, Word
 from knowledgebase.snippets.syntax import ancestors
-from knowledgebase.snippets.words import Expander, TooLongError, Variables, Word
 
 # The time that parsing takes grows with the square of a pipeline's length.
 _MOST_OPERATORS = 3000
@@ -32,7 +32,7 @@ class Script:
     commands: list[SimpleCommand] = field(default_factory=list)
     faults: list[Fault] = field(default_factory=list)
     # Unquoted placeholders such as `<model>`.
-    blanks: list[Word] = field(default_factory=list)
+    placeholders: list[Word] = field(default_factory=list)
     # The line at which a program's output starts, and reading stopped.
     output_line: int | None = None
 
@@ -42,9 +42,9 @@ def read_script(text: str, first_line: int = 1) -> Script:
     if text.count("|") + text.count("<") > _MOST_OPERATORS:
         return Script(faults=[Fault(first_line, "not checked: too many pipes and redirections")])
     parsed = parse_pasted(text)
-    source, root, blanks = parsed.source, parsed.root, parsed.blanks
+    source, root, placeholders = parsed.source, parsed.root, parsed.placeholders
     faults = []
-    reader = _Reader(Expander(source, blanks, first_line))
+    reader = _Reader(Expander(source, placeholders, first_line))
     try:
         reader.visit(root)
     except RecursionError:
@@ -59,11 +59,11 @@ def read_script(text: str, first_line: int = 1) -> Script:
     script = Script(commands, faults)
     if parsed.lines_before_output is not None:
         script.output_line = first_line + parsed.lines_before_output
-    for start, end in blanks[:1000]:
+    for start, end in placeholders[:1000]:
         node = root.descendant_for_byte_range(start, end)
         if node and not any(each.type in _TEXT for each in ancestors(node)):
             line = node.start_point.row + first_line
-            script.blanks.append(Word(source[start:end].decode(), line, known=False))
+            script.placeholders.append(Word(source[start:end].decode(), line, known=False))
     return script
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from knowledgebase.snippets.levels import read_snippet
+from knowledgebase.snippets.check_levels import read_snippet
 from knowledgebase.snippets.placeholders import PLACEHOLDER
 from knowledgebase.snippets.syntax import ancestors, parse
 

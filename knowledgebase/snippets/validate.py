@@ -11,13 +11,13 @@ from packaging.version import Version
 from knowledgebase.catalog import changes, tools
 from knowledgebase.catalog.model import Release, Tool
 from knowledgebase.snippets.arguments import Arguments, Mistake, is_option, read_arguments
-from knowledgebase.snippets.history import departure
+from knowledgebase.snippets.flag_problems import Attempt, FlagProblem, flag_problems
+from knowledgebase.snippets.history import removal_of
 from knowledgebase.snippets.invocation import Invocation, platform_interface
-from knowledgebase.snippets.issues import Attempt, Issue, issues_of
 from knowledgebase.snippets.releases import (
     product,
+    releases_in_words,
     short,
-    spans_in_words,
     stack_releases,
 )
 from knowledgebase.versions import final_release, in_range
@@ -26,11 +26,11 @@ _STEM = re.compile("[=.]")
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Validation:
     """`arguments` is the command as read by the release that fits it best."""
 
     arguments: Arguments
-    issues: list[Issue] = field(default_factory=list)
+    problems: list[FlagProblem] = field(default_factory=list)
     note: str | None = None
     # The catalogued release that was checked, when a version was given and there is one.
     release: Release | None = None
@@ -47,7 +47,7 @@ def read(invocation: Invocation, version: str | None) -> Arguments:
     return validate(invocation, version).arguments
 
 
-def validate(invocation: Invocation, version: str | None) -> Verdict:
+def validate(invocation: Invocation, version: str | None) -> Validation:
     """Check a catalogued tool's invocation in one version, or in all when none is known."""
     tool = tools.load(invocation.tool or "")
     if tool.stack == "platform":
@@ -59,15 +59,17 @@ def validate(invocation: Invocation, version: str | None) -> Verdict:
     found = attempt(tool, invocation, release.version) if release else None
     if not release or not found:
         return _outside_catalog(tool, invocation, version)
-    issues = list(issues_of(tool, invocation, found, version))
+    problems = list(flag_problems(tool, invocation, found, version))
     if release.exact:
-        return Verdict(found.arguments, issues, release=release)
-    doubted = [_doubt(issue, tool, invocation, found, version) for issue in issues]
+        return Validation(found.arguments, problems, release=release)
+    softened = [
+        _warn_if_uncertain(problem, tool, invocation, found, version) for problem in problems
+    ]
     note = (
         f"The flags of {invocation.name} in {product(tool)} {short(version)} are inferred "
         "from neighbouring releases."
     )
-    return Verdict(found.arguments, doubted, note, release)
+    return Validation(found.arguments, softened, note, release)
 
 
 def attempt(tool: Tool, invocation: Invocation, version: str) -> Attempt | None:
@@ -76,24 +78,26 @@ def attempt(tool: Tool, invocation: Invocation, version: str) -> Attempt | None:
     stems = frozenset(_STEM.split(word.text)[0] for word in invocation.args if is_option(word))
     best = None
     for command in sorted(commands, key=lambda name: name != "llama"):
-        interface = _narrowed(tool.name, command, stems).interface(version, command)
+        interface = _with_relevant_flags(tool.name, command, stems).interface(version, command)
         if interface is None:
             continue
         arguments = read_arguments(invocation.args, interface, tool.parser, invocation.program.line)
-        arguments.mistakes += _departed(tool, arguments, version)
+        arguments.mistakes += _removed_flags(tool, arguments, version)
         arguments.mistakes += _model_as_option(tool, arguments, version)
-        if best is None or _distance(arguments) < _distance(best.arguments):
+        if best is None or _mistake_score(arguments) < _mistake_score(best.arguments):
             best = Attempt(version, command, arguments)
-        if len(commands) > 1 and all(_is_nowhere(tool.name, m.subject) for m in arguments.mistakes):
+        if len(commands) > 1 and all(
+            _is_in_no_script(tool.name, m.subject) for m in arguments.mistakes
+        ):
             break
     return best
 
 
-def _departed(tool: Tool, arguments: Arguments, version: str) -> Iterator[Mistake]:
+def _removed_flags(tool: Tool, arguments: Arguments, version: str) -> Iterator[Mistake]:
     """A flag that is known to be gone must not pass as the abbreviation of another."""
     for use in arguments.uses:
         if use.flag and use.spelling not in use.flag.spellings:
-            change = departure(tool.name, use.spelling, version)
+            change = removal_of(tool.name, use.spelling, version)
             if change and change.replacement != use.flag.name:
                 yield Mistake("unknown", use.spelling, use.words[0].line)
 
@@ -107,7 +111,7 @@ def _model_as_option(tool: Tool, arguments: Arguments, version: str) -> Iterator
 
 
 @lru_cache(maxsize=1024)
-def _narrowed(name: str, command: str, stems: frozenset[str]) -> Tool:
+def _with_relevant_flags(name: str, command: str, stems: frozenset[str]) -> Tool:
     """Keep only the flags that could matter, which makes trying sixty releases cheap."""
     tool = tools.load(name)
     starts = (*stems, *(stem.replace("_", "-") for stem in stems))
@@ -121,7 +125,7 @@ def _narrowed(name: str, command: str, stems: frozenset[str]) -> Tool:
 
 
 @lru_cache(maxsize=1024)
-def _is_nowhere(name: str, subject: str) -> bool:
+def _is_in_no_script(name: str, subject: str) -> bool:
     """Say whether a word starts no flag of any model's script, so that trying more is no use."""
     return subject.startswith("--") and not any(
         each.startswith(subject) for each in _spellings(name)
@@ -134,7 +138,7 @@ def _spellings(name: str) -> frozenset[str]:
     return frozenset(each for own in rows for row in own for each in row.flag.spellings)
 
 
-def _distance(arguments: Arguments) -> int:
+def _mistake_score(arguments: Arguments) -> int:
     return sum(2 if mistake.kind == "unknown" else 1 for mistake in arguments.mistakes)
 
 
@@ -142,91 +146,99 @@ def _attempts(tool: Tool, invocation: Invocation) -> list[Attempt]:
     return [found for each in tool.releases if (found := attempt(tool, invocation, each.version))]
 
 
-def _platform(tool: Tool, invocation: Invocation) -> Verdict:
+def _platform(tool: Tool, invocation: Invocation) -> Validation:
     """The catalog holds one release, so an unfamiliar flag may only be from another."""
     release, command = tool.releases[-1], invocation.command or ""
     interface = platform_interface(tool.name, command)
     arguments = read_arguments(invocation.args, interface, tool.parser, invocation.program.line)
     found = Attempt(release.version, command, arguments)
-    issues = [
-        replace(issue, severity="warning") if issue.kind == "unknown" else issue
-        for issue in issues_of(tool, invocation, found, release.version)
+    problems = [
+        replace(problem, severity="warning") if problem.kind == "unknown" else problem
+        for problem in flag_problems(tool, invocation, found, release.version)
     ]
-    return Verdict(arguments, issues, release=release)
+    return Validation(arguments, problems, release=release)
 
 
-def _any_release(tool: Tool, invocation: Invocation) -> Verdict:
+def _any_release(tool: Tool, invocation: Invocation) -> Validation:
     attempts = _attempts(tool, invocation)
     working = [found for found in attempts if not found.arguments.mistakes]
     if not working:
-        best = min(reversed(attempts), key=lambda found: _distance(found.arguments))
-        issues = [
-            i for i in issues_of(tool, invocation, best, best.version) if i.kind != "no-effect"
+        best = min(reversed(attempts), key=lambda found: _mistake_score(found.arguments))
+        problems = [
+            i for i in flag_problems(tool, invocation, best, best.version) if i.kind != "no-effect"
         ]
         note = (
             f"No catalogued release accepts this {invocation.name} command. "
             f"It is closest to {product(tool)} {short(best.version)}."
         )
-        return Verdict(best.arguments, issues, note if issues else None)
-    spans = spans_in_words(tool, [found.version for found in working])
-    note = f"No version was given: {product(tool)} {spans} accepts this {invocation.name} command."
-    idle = {
+        return Validation(best.arguments, problems, note if problems else None)
+    accepting = releases_in_words(tool, [found.version for found in working])
+    note = (
+        f"No version was given: {product(tool)} {accepting} accepts this {invocation.name} command."
+    )
+    without_effect = {
         change.flag: None
         for use in working[-1].arguments.uses
         for change in changes.for_flag(tool.name, use.spelling, working[-1].version)
         if change.kind == "no-effect"
     }
-    if idle:
-        note += f" Without effect in {short(working[-1].version)}: {', '.join(idle)}."
-    return Verdict(working[-1].arguments, note=note)
+    if without_effect:
+        note += f" Without effect in {short(working[-1].version)}: {', '.join(without_effect)}."
+    return Validation(working[-1].arguments, note=note)
 
 
-def _outside_catalog(tool: Tool, invocation: Invocation, version: str) -> Verdict:
+def _outside_catalog(tool: Tool, invocation: Invocation, version: str) -> Validation:
     attempts = _attempts(tool, invocation)
     nearest = next(
         (a for a in reversed(attempts) if final_release(a.version) <= final_release(version)),
         attempts[0],
     )
-    having = f"{product(tool)} {spans_in_words(tool, [found.version for found in attempts])}"
+    having = f"{product(tool)} {releases_in_words(tool, [found.version for found in attempts])}"
     known = stack_releases(tool.stack)
     is_later = final_release(version) > final_release(nearest.version)
     not_yet = not is_later and final_release(version) >= final_release(known[0])
     gone = is_later and nearest is attempts[-1] and nearest.version != known[-1]
     if not_yet or gone or tool.release(version):
         return _no_such_tool(tool, invocation, version, nearest, having)
-    issues = list(issues_of(tool, invocation, nearest, version))
+    problems = list(flag_problems(tool, invocation, nearest, version))
     # A release that the catalog lacks may have any new flag, but it will not bring back an old one.
-    sure = [issue for issue in issues if issue.kind in ("removed", "no-value") and is_later]
+    sure = [problem for problem in problems if problem.kind in ("removed", "no-value") and is_later]
     note = (
         f"The catalog lacks {product(tool)} {short(version)}, so {invocation.name} was compared "
         f"with {short(nearest.version)}."
     )
-    unsure = [issue.message for issue in issues if issue not in sure]
-    return Verdict(nearest.arguments, sure, " ".join([note, *unsure]))
+    unsure = [problem.message for problem in problems if problem not in sure]
+    return Validation(nearest.arguments, sure, " ".join([note, *unsure]))
 
 
 def _no_such_tool(
     tool: Tool, invocation: Invocation, version: str, nearest: Attempt, having: str
-) -> Verdict:
+) -> Validation:
     # Scripts are copied between releases and checkouts, so they may be there all the same.
     is_script = tool.name.endswith(".py")
     name = posixpath.join(invocation.command or "", tool.name) if is_script else invocation.name
     message = f"{product(tool)} {short(version)} has no {name}: it is in {having}."
-    issue = Issue("warning" if is_script else "error", "no-tool", invocation.program.line, message)
-    return Verdict(nearest.arguments, [issue] if invocation.certain else [])
+    problem = FlagProblem(
+        "warning" if is_script else "error", "no-tool", invocation.program.line, message
+    )
+    return Validation(nearest.arguments, [problem] if invocation.certain else [])
 
 
-def _doubt(issue: Issue, tool: Tool, invocation: Invocation, found: Attempt, version: str) -> Issue:
+def _warn_if_uncertain(
+    problem: FlagProblem, tool: Tool, invocation: Invocation, found: Attempt, version: str
+) -> FlagProblem:
     """Without the exact release, a mistake is an error only if the releases around it agree."""
     # A development build may be from before a removal that its release is known for.
-    is_curated = issue.flag and departure(tool.name, issue.flag, version) and "dev" not in version
-    if issue.severity != "error" or not issue.flag or is_curated:
-        return issue
+    is_curated = (
+        problem.flag and removal_of(tool.name, problem.flag, version) and "dev" not in version
+    )
+    if problem.severity != "error" or not problem.flag or is_curated:
+        return problem
     exact = [release.version for release in tool.releases if release.exact]
     before = [each for each in exact if Version(each) <= Version(version)][-1:]
     after = [each for each in exact if Version(each) >= Version(version)][:1]
     for neighbour in (*before, *after):
         other = attempt(tool, invocation, neighbour)
-        if other and issue.flag not in {mistake.subject for mistake in other.arguments.mistakes}:
-            return replace(issue, severity="warning", message=f"{issue.message} (Inferred.)")
-    return issue
+        if other and problem.flag not in {mistake.subject for mistake in other.arguments.mistakes}:
+            return replace(problem, severity="warning", message=f"{problem.message} (Inferred.)")
+    return problem

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 
-from knowledgebase.catalog.extract.source import Extracted, ExtractionError, Source
+from knowledgebase.catalog.extract.source import Extracted, ExtractionError, SourceTree
 from knowledgebase.catalog.model import Flag, Interface
 
 _WORD = r'(?:NULL|"([^"]+)"),\s*'
@@ -15,7 +15,7 @@ _OPTION = re.compile(
 _MCA = (("mca", "2"), ("gmca", "2"), ("am", "1"), ("tune", "1"))
 
 
-def extract(source: Source) -> list[Extracted]:
+def extract(source: SourceTree) -> list[Extracted]:
     path = source.first("orte/mca/schizo/ompi/schizo_ompi.c")
     # Rows that set the same variable, as -np and -n do, are one flag.
     settings: dict[tuple[str, str, str], list[str]] = defaultdict(list)

@@ -4,7 +4,7 @@ import re
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from knowledgebase.catalog.extract.source import Source
+from knowledgebase.catalog.extract.source import SourceTree
 
 _WANTED = re.compile(
     r"torch(vision|audio)?|transformers|tensorrt|xformers|flashinfer(-python)?|sgl(ang)?-kernel|numpy|vllm"
@@ -14,7 +14,7 @@ _EXTRAS = ("", "srt", "runtime-common", "runtime_common")
 _MACHINE = {"platform_machine": "x86_64", "platform_system": "Linux", "sys_platform": "linux"}
 
 
-def extract(source: Source) -> dict[str, str]:
+def extract(source: SourceTree) -> dict[str, str]:
     if metadata := source.glob("*.dist-info/METADATA"):
         lines = re.findall(r"(?m)^Requires-Dist: (.*)", source.read(metadata[0]))
     else:

@@ -2,22 +2,22 @@
 
 from typing import Any
 
-from knowledgebase.catalog.extract.python.parsers import Reader, Recorder
+from knowledgebase.catalog.extract.python.parsers import ParserReader, ParserRecorder
 from knowledgebase.catalog.extract.python.program import fields
 from knowledgebase.catalog.extract.python.values import (
     Class,
-    Hint,
     Record,
+    TypeHint,
     Unknown,
     members,
     name_of,
 )
-from knowledgebase.catalog.extract.source import Extracted, ExtractionError, Source
+from knowledgebase.catalog.extract.source import Extracted, ExtractionError, SourceTree
 
 
-def extract(source: Source) -> list[Extracted]:
+def extract(source: SourceTree) -> list[Extracted]:
     path = source.first("sglang/srt/server_args.py", "python/sglang/srt/server_args.py")
-    reader = Reader(source, Arg=_arg, add_cli_args_from_dataclass=_add_fields)
+    reader = ParserReader(source, Arg=_arg, add_cli_args_from_dataclass=_add_fields)
     module = reader.program.module(path)
     server_args = module.first_class("ServerArgs")
     if server_args is None:
@@ -33,7 +33,7 @@ def _arg(*_: Any, **options: Any) -> Record:
     return Record(options)
 
 
-def _add_fields(parser: Recorder, cls: Any, **_: Any) -> None:
+def _add_fields(parser: ParserRecorder, cls: Any, **_: Any) -> None:
     """Stand in for the function that turns each `Annotated[type, Arg(...)]` field into a flag."""
     for field in fields(cls) if isinstance(cls, Class) else []:
         hint = field["type"]
@@ -57,10 +57,10 @@ def _keywords(hint: Any, arg: Record) -> dict[str, Any]:
     keywords = {key: arg[key] for key in ("choices", "nargs") if key in arg}
     if name_of(inner) == "bool":
         return {"action": "store_true"}
-    if isinstance(inner, Hint) and name_of(inner) == "literal":
+    if isinstance(inner, TypeHint) and name_of(inner) == "literal":
         keywords.setdefault("choices", inner.args)
         inner = Unknown(type(inner.args[0]).__name__)
-    elif isinstance(inner, Hint) and name_of(inner) == "list" and "type_parser" not in arg:
+    elif isinstance(inner, TypeHint) and name_of(inner) == "list" and "type_parser" not in arg:
         keywords.setdefault("nargs", "+")
         inner = inner.args[0]
     plain = inner if name_of(inner) in ("int", "float") else Unknown("str")

@@ -22,7 +22,7 @@ class Extracted:
     commands: dict[str, Interface]
 
 
-class Source:
+class SourceTree:
     """A folder or a wheel, seen as a set of relative paths."""
 
     def __init__(self, path: Path) -> None:

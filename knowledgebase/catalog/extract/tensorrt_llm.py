@@ -5,10 +5,10 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from knowledgebase.catalog.extract.python import click
-from knowledgebase.catalog.extract.python.parsers import Reader
+from knowledgebase.catalog.extract.python.parsers import ParserReader
 from knowledgebase.catalog.extract.python.program import fields
 from knowledgebase.catalog.extract.python.values import Record
-from knowledgebase.catalog.extract.source import Extracted, ExtractionError, Source
+from knowledgebase.catalog.extract.source import Extracted, ExtractionError, SourceTree
 from knowledgebase.catalog.model import Interface
 
 _STACK = "tensorrt-llm"
@@ -21,13 +21,13 @@ _PER_MODEL = ("convert_checkpoint.py", "build.py")
 _SERVE = "tensorrt_llm/commands/serve.py"
 
 
-def extract(source: Source) -> list[Extracted]:
+def extract(source: SourceTree) -> list[Extracted]:
     source.first("tensorrt_llm/__init__.py")
     return [tool for tool in _tools(source) if tool.commands]
 
 
-def _tools(source: Source) -> Iterator[Extracted]:
-    reader = Reader(source, model_fields=_model_fields, Choice=click.choice)
+def _tools(source: SourceTree) -> Iterator[Extracted]:
+    reader = ParserReader(source, model_fields=_model_fields, Choice=click.choice)
     for name, path in _SCRIPTS.items():
         if path in source.files:
             parser = reader.script(path)
@@ -43,7 +43,7 @@ def _tools(source: Source) -> Iterator[Extracted]:
         yield Extracted("trtllm-serve", _STACK, "click", commands)
 
 
-def _per_model(reader: Reader, script: str) -> Iterator[tuple[str, Interface]]:
+def _per_model(reader: ParserReader, script: str) -> Iterator[tuple[str, Interface]]:
     """Yield by folder name, which stayed the same when the examples moved under models/."""
     for path in reader.program.source.glob(f"examples/*/{script}"):
         if parser := reader.script(path):

@@ -4,15 +4,15 @@ import re
 from collections import defaultdict
 from pathlib import PurePosixPath
 
-from knowledgebase.catalog.extract.python.parsers import Reader
-from knowledgebase.catalog.extract.source import Extracted, ExtractionError, Source
+from knowledgebase.catalog.extract.python.parsers import ParserReader
+from knowledgebase.catalog.extract.source import Extracted, ExtractionError, SourceTree
 from knowledgebase.catalog.model import Interface
 
 # The backend had its own repository, and later became this folder of TensorRT-LLM's.
 _ROOTS = ("", "triton_backend/")
 
 
-def extract(source: Source) -> list[Extracted]:
+def extract(source: SourceTree) -> list[Extracted]:
     launch = {"": _script(source, "scripts/launch_triton_server.py")}
     fill = {"": _script(source, "tools/fill_template.py"), **_templates(source)}
     return [
@@ -21,15 +21,15 @@ def extract(source: Source) -> list[Extracted]:
     ]
 
 
-def _script(source: Source, name: str) -> Interface:
+def _script(source: SourceTree, name: str) -> Interface:
     path = source.first(*(root + name for root in _ROOTS))
-    parser = Reader(source).script(path)
+    parser = ParserReader(source).script(path)
     if parser is None:
         raise ExtractionError(f"{path} makes no ArgumentParser")
     return parser.interface(path)
 
 
-def _templates(source: Source) -> dict[str, Interface]:
+def _templates(source: SourceTree) -> dict[str, Interface]:
     """Return keys by model name. Users copy the sets anywhere, so namesakes are pooled."""
     keys: dict[str, set[str]] = defaultdict(set)
     for path in source.glob(*(f"{root}all_models/*/config.pbtxt" for root in _ROOTS)):

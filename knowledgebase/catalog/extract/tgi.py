@@ -2,7 +2,7 @@
 
 import re
 
-from knowledgebase.catalog.extract.source import Extracted, ExtractionError, Source
+from knowledgebase.catalog.extract.source import Extracted, ExtractionError, SourceTree
 from knowledgebase.catalog.model import Flag, Interface, ValueType
 
 _FIELD = re.compile(r"#\[(?:clap|arg)\((.*?)\)\]\s*(\w+): ([\w<>]+),", re.DOTALL)
@@ -10,7 +10,7 @@ _VARIANT = re.compile(r"((?:#\[.*?\]\s*)*)(\w+),", re.DOTALL)
 _TYPES: dict[str, ValueType] = {r"[ui](\d+|size)": "int", r"f\d+": "float", "String": "str"}
 
 
-def extract(source: Source) -> list[Extracted]:
+def extract(source: SourceTree) -> list[Extracted]:
     path = source.first("launcher/src/main.rs")
     text = re.sub(r"(?m)^\s*//.*$", "", source.read(path))
     flags = [_flag(text, *field) for field in _FIELD.findall(_body(text, "struct Args"))]

@@ -2,7 +2,7 @@
 
 import re
 
-from knowledgebase.catalog.extract.source import Extracted, ExtractionError, Source
+from knowledgebase.catalog.extract.source import Extracted, ExtractionError, SourceTree
 from knowledgebase.catalog.model import Flag, Interface, ValueType
 
 _OPTION = re.compile(r'\{\s*(OPTION_\w+),\s*"([\w-]+)",\s*(?:Option::Arg(\w+)|"([^"]*)")')
@@ -14,7 +14,7 @@ _READ_AS: dict[str, ValueType] = {
 }
 
 
-def extract(source: Source) -> list[Extracted]:
+def extract(source: SourceTree) -> list[Extracted]:
     path = source.first("src/command_line_parser.cc", "src/main.cc", "src/servers/main.cc")
     text = source.read(path)
     flags = {

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from knowledgebase.catalog.extract.source import ExtractionError, Source
+from knowledgebase.catalog.extract.source import ExtractionError, SourceTree
 
 _MATRIX = "docs/introduction/compatibility.md"
 _COLUMNS = {
@@ -16,7 +16,7 @@ _COLUMNS = {
 }
 
 
-def server_tag(source: Source, version: str) -> str:
+def server_tag(source: SourceTree, version: str) -> str:
     """Return the container tag, such as 24.07, that a server release came out in."""
     text = source.read(source.first("build.py"))
     listed = rf"""["']{re.escape(version)}["']:\s*[(,]?\s*["'](\d\d\.\d\d)["']"""
@@ -26,7 +26,7 @@ def server_tag(source: Source, version: str) -> str:
     return found[1]
 
 
-def images(source: Source) -> Iterator[dict[str, Any]]:
+def images(source: SourceTree) -> Iterator[dict[str, Any]]:
     """Yield the rows of the compatibility matrix, which older releases do not have."""
     header: list[str] = []
     for line in source.read(_MATRIX).splitlines() if _MATRIX in source.files else []:

@@ -6,23 +6,23 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from knowledgebase.catalog.extract.python.parsers import Reader, Recorder
+from knowledgebase.catalog.extract.python.parsers import ParserReader, ParserRecorder
 from knowledgebase.catalog.extract.python.program import fields
 from knowledgebase.catalog.extract.python.values import (
     UNKNOWN,
     Class,
-    Hint,
+    TypeHint,
     Unknown,
     members,
     name_of,
 )
-from knowledgebase.catalog.extract.source import Extracted, ExtractionError, Source
+from knowledgebase.catalog.extract.source import Extracted, ExtractionError, SourceTree
 from knowledgebase.catalog.model import Flag, Interface
 
 _MODULE = "vllm.entrypoints.openai.api_server"
 
 
-def extract(source: Source) -> list[Extracted]:
+def extract(source: SourceTree) -> list[Extracted]:
     arg_utils = source.read(source.first("vllm/engine/arg_utils.py"))
     rules = "\n".join(
         ast.unparse(node)
@@ -31,7 +31,7 @@ def extract(source: Source) -> list[Extracted]:
     )
     # While `image=2` was still taken in place of JSON, such a value could be anything.
     json_type = UNKNOWN if "nullable_kvs" in arg_utils else Unknown("loads")
-    reader = Reader(
+    reader = ParserReader(
         source,
         get_kwargs=partial(_keywords_by_field, rules, json_type),
         optional_type=partial(_optional_type, json_type),
@@ -49,12 +49,12 @@ def extract(source: Source) -> list[Extracted]:
     return tools
 
 
-def _optional_type(json_type: Unknown, inner: Any) -> Hint:
+def _optional_type(json_type: Unknown, inner: Any) -> TypeHint:
     """Stand in for the converter that also takes the word None."""
-    return Hint("Union", (json_type if name_of(inner) == "loads" else inner, None))
+    return TypeHint("Union", (json_type if name_of(inner) == "loads" else inner, None))
 
 
-def _serve(reader: Reader) -> Recorder:
+def _serve(reader: ParserReader) -> ParserRecorder:
     path = reader.program.source.first("vllm/entrypoints/cli/serve.py", "vllm/scripts.py")
     module = reader.program.module(path)
     command = module.lookup("ServeSubcommand")
@@ -67,7 +67,7 @@ def _serve(reader: Reader) -> Recorder:
     return main.subcommands["serve"]
 
 
-def _finish(parser: Recorder, parsing: str) -> Interface:
+def _finish(parser: ParserRecorder, parsing: str) -> Interface:
     """Add what vLLM's own parser class does before argparse sees the words."""
     interface = parser.interface("vllm")
     flags = list(interface.flags)
@@ -120,7 +120,7 @@ def _keywords(hints: list[Any], rules: str, json_type: Unknown) -> dict[str, Any
     if "literal" in kinds:
         return _literal(hints)
     for kind in ("tuple", "list", "set"):
-        if isinstance(hint := kinds.get(kind), Hint):
+        if isinstance(hint := kinds.get(kind), TypeHint):
             fixed = kind == "tuple" and ... not in hint.args
             return {"type": hint.args[0], "nargs": len(hint.args) if fixed else "+"}
     for kind in ("int", "float"):

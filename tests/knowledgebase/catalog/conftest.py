@@ -2,7 +2,7 @@ from textwrap import dedent
 
 import pytest
 
-from knowledgebase.catalog.extract.source import Source
+from knowledgebase.catalog.extract.source import SourceTree
 
 
 @pytest.fixture
@@ -14,6 +14,6 @@ def tree(tmp_path_factory):
         for name, text in files.items():
             (root / name).parent.mkdir(parents=True, exist_ok=True)
             (root / name).write_text(dedent(text))
-        return Source(root)
+        return SourceTree(root)
 
     return write

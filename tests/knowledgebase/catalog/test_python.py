@@ -5,7 +5,7 @@ import runpy
 
 import pytest
 
-from knowledgebase.catalog.extract.python.parsers import Reader
+from knowledgebase.catalog.extract.python.parsers import ParserReader
 from knowledgebase.catalog.extract.source import ExtractionError
 from knowledgebase.catalog.model import Flag
 
@@ -64,7 +64,7 @@ SCRIPT = """
 
 def read(tree, body, preamble="", **others):
     text = f"{preamble}\nparser = argparse.ArgumentParser()\n{body}\n"
-    return Reader(tree({"tool.py": text, **others})).script("tool.py").interface("tool.py")
+    return ParserReader(tree({"tool.py": text, **others})).script("tool.py").interface("tool.py")
 
 
 def test_agrees_with_argparse(tree):
@@ -79,7 +79,7 @@ def test_agrees_with_argparse(tree):
         )
         for spelling, action in real._option_string_actions.items()
     }
-    found = Reader(source).script("tool.py").interface("tool.py").by_spelling
+    found = ParserReader(source).script("tool.py").interface("tool.py").by_spelling
     assert len(expected) == 15
     assert {
         spelling: (flag.arity, list(flag.choices), flag.type == "int", flag.required)

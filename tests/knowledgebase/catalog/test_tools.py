@@ -94,7 +94,9 @@ def test_each_parser_keeps_its_own_rules():
 
 def test_history():
     build = tools.load("trtllm-build")
-    assert build.spans(r.version for r in build.history("--tp_size")) == [("0.9.0", "0.11.0")]
+    assert build.version_runs(r.version for r in build.history("--tp_size")) == [
+        ("0.9.0", "0.11.0")
+    ]
     assert tools.load("vllm").history("--swap_space")[-1].version == "0.17.1"
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from knowledgebase.snippets import fill_runbook, runbook_parts
 from knowledgebase.snippets.fill import own_command
 from knowledgebase.snippets.requoting import requoted
-from knowledgebase.snippets.words import Word
+from knowledgebase.snippets.shell_words import Word
 
 CONVERT = "python3 convert_checkpoint.py --model_dir {{ model_dir }} --tp_size {{ valid_tp }}"
 SERVE = "vllm serve {{ model }} --max-model-len 4096"

@@ -69,7 +69,7 @@ def test_a_tool_outside_the_catalog_is_syntax_only(snippet):
     assert (command.check.level, command.check.label) == ("syntax", "syntax only")
 
 
-def test_the_level_names_the_tool_and_not_its_wrapper(snippet):
+def test_the_level_names_the_tool_and_not_its_launcher(snippet):
     text = "docker run --gpus all vllm/vllm-openai:v0.8.5 --model m"
     [command] = fill_runbook(snippet(text)).commands
     assert command.check.label == "flags checked for vLLM 0.8.5"

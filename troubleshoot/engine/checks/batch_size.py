@@ -4,13 +4,19 @@ import posixpath
 from collections.abc import Iterator
 
 from troubleshoot.engine.checks import runbooks
-from troubleshoot.engine.checks.build_steps import Artifact, at, paths_of, template_values, trace
+from troubleshoot.engine.checks.build_steps import (
+    Artifact,
+    artifact_at,
+    follow_builds,
+    paths_of,
+    template_values,
+)
 from troubleshoot.engine.checks.deployment import Deployment, Result, as_count
 from troubleshoot.engine.checks.report import Problem
 
 
 def check(deployment: Deployment) -> Iterator[Result]:
-    pipeline = trace(deployment)
+    builds = follow_builds(deployment)
     for model in deployment.models:
         path = model.parameter("gpt_model_path")
         if model.config and (
@@ -18,8 +24,8 @@ def check(deployment: Deployment) -> Iterator[Result]:
         ):
             paths = frozenset(map(posixpath.normpath, [path or ".", f"{model.folder}/1"]))
             line, size = model.line_of(r"\bmax_batch_size\b"), model.config.max_batch_size
-            yield from _problem(model.file, line, size, paths, pipeline.engines)
-    for step, engines in pipeline.before:
+            yield from _problem(model.file, line, size, paths, builds.engines)
+    for step, engines in builds.before:
         values = template_values(step)
         if size := as_count(values.get("triton_max_batch_size")):
             line = step.arguments.positionals[1].line
@@ -30,7 +36,7 @@ def check(deployment: Deployment) -> Iterator[Result]:
 def _problem(
     file: str, line: int, size: int, paths: frozenset[str], engines: list[Artifact]
 ) -> Iterator[Problem]:
-    engine = engines[0] if len(engines) == 1 else at(paths, engines)
+    engine = engines[0] if len(engines) == 1 else artifact_at(paths, engines)
     if engine and engine.max_batch_size and size > engine.max_batch_size:
         most = engine.max_batch_size
         yield Problem(

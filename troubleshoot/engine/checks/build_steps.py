@@ -3,7 +3,7 @@
 import posixpath
 from dataclasses import dataclass, field, replace
 
-from knowledgebase.snippets.issues import splits_phi
+from knowledgebase.snippets.flag_problems import splits_phi
 from troubleshoot.engine.checks.deployment import Deployment, Step
 from troubleshoot.engine.checks.model_config import ModelConfig
 
@@ -32,7 +32,7 @@ class Artifact:
 
 
 @dataclass
-class Pipeline:
+class Builds:
     """`built` pairs each trtllm-build with its engine, and `before` is what each step can use."""
 
     engines: list[Artifact] = field(default_factory=list)
@@ -40,21 +40,21 @@ class Pipeline:
     before: list[tuple[Step, list[Artifact]]] = field(default_factory=list)
 
 
-def trace(deployment: Deployment) -> Pipeline:
+def follow_builds(deployment: Deployment) -> Builds:
     given = deployment.configs
     checkpoints = [_from_config(config) for config in given if config.kind == "checkpoint"]
-    pipeline = Pipeline([_from_config(config) for config in given if config.kind == "engine"])
+    builds = Builds([_from_config(config) for config in given if config.kind == "engine"])
     for step in deployment.steps:
-        pipeline.before.append((step, list(pipeline.engines)))
+        builds.before.append((step, list(builds.engines)))
         if step.tool in ("convert_checkpoint.py", "quantize.py"):
             checkpoints.append(_written_by(step, "the checkpoint converted"))
         elif step.tool == "build.py":
-            pipeline.engines.append(_old_engine(step))
+            builds.engines.append(_old_engine(step))
         elif step.tool == "trtllm-build":
             engine = _engine(step, checkpoints)
-            pipeline.engines.append(engine)
-            pipeline.built.append((step, engine))
-    return pipeline
+            builds.engines.append(engine)
+            builds.built.append((step, engine))
+    return builds
 
 
 def paths_of(step: Step, path: str | None) -> frozenset[str]:
@@ -64,7 +64,7 @@ def paths_of(step: Step, path: str | None) -> frozenset[str]:
     return frozenset(map(posixpath.normpath, spellings))
 
 
-def at(paths: frozenset[str], artifacts: list[Artifact]) -> Artifact | None:
+def artifact_at(paths: frozenset[str], artifacts: list[Artifact]) -> Artifact | None:
     """Return the latest artifact at a path. One with no path of its own may be at any."""
     named = [each for each in artifacts if each.paths & paths]
     ends = [
@@ -126,7 +126,7 @@ def _engine(step: Step, checkpoints: list[Artifact]) -> Artifact:
     own = _written_by(step, "the engine built")
     own = replace(own, max_batch_size=step.count("--max_batch_size"))
     source = step.text("--checkpoint_dir")
-    checkpoint = at(paths_of(step, source), checkpoints)
+    checkpoint = artifact_at(paths_of(step, source), checkpoints)
     elsewhere = step.arguments.use("--auto_parallel", "--model_config", "--cp_size")
     is_phi = any(splits_phi(step.invocation, u.spelling, step.version) for u in step.arguments.uses)
     if not checkpoint or elsewhere or step.arguments.open or is_phi:

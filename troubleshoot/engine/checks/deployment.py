@@ -10,15 +10,15 @@ from knowledgebase.catalog import containers
 from knowledgebase.charsets import with_unix_newlines
 from knowledgebase.snippets.arguments import Arguments
 from knowledgebase.snippets.invocation import Invocation
-from knowledgebase.snippets.validate import Verdict, validate
-from knowledgebase.snippets.wrappers import Reading, read_invocations
+from knowledgebase.snippets.launchers import ScriptSummary, read_invocations
+from knowledgebase.snippets.validate import Validation, validate
 from knowledgebase.versions import parse_version
 from knowledgebase.vocabulary import STACK_NAMES
 from troubleshoot.engine.checks import runbooks
-from troubleshoot.engine.checks.kinds import Kind, kind_of
+from troubleshoot.engine.checks.embedded_scripts import script_in
+from troubleshoot.engine.checks.kinds import FileKind, kind_of
 from troubleshoot.engine.checks.model_config import ModelConfig, read_model_config
 from troubleshoot.engine.checks.reading import MAX_FILE_BYTES
-from troubleshoot.engine.checks.recipes import script_in
 from troubleshoot.engine.checks.report import CheckFile, Problem
 from troubleshoot.engine.model.sources import InputError
 from troubleshoot.engine.redaction.redact import redact_text
@@ -43,7 +43,7 @@ class Step:
     invocation: Invocation
     stack: str
     version: str | None
-    verdict: Verdict
+    validation: Validation
     from_log: bool
 
     @property
@@ -56,7 +56,7 @@ class Step:
 
     @property
     def arguments(self) -> Arguments:
-        return self.verdict.arguments
+        return self.validation.arguments
 
     def text(self, *flags: str) -> str | None:
         """Return a flag's value as written, which for a path is enough to compare."""
@@ -98,14 +98,14 @@ class Deployment:
         versions: Mapping[str, str],
         gpu: str | None,
     ) -> Self:
-        files = [_tidied(file) for file in files]
+        files = [_normalised(file) for file in files]
         deployment = cls(versions, gpu, [file.name for file in files])
         for file in files:
             if file.text.strip():
                 deployment._add_file(file)
         for name, line, text in commands:
-            reading = read_invocations(text[:_LONGEST_FILE], line)
-            deployment._add_steps(name, [] if reading.faults else reading.invocations, True)
+            summary = read_invocations(text[:_LONGEST_FILE], line)
+            deployment._add_steps(name, [] if summary.faults else summary.invocations, True)
         return deployment
 
     def _refuse(self, file: CheckFile, line: int, message: str, slug: str | None = None) -> None:
@@ -130,16 +130,16 @@ class Deployment:
             case "yaml":
                 from troubleshoot.engine.checks.manifests import read_manifest
 
-                self._add_reading(file, read_manifest(file.text))
+                self._add_script(file, read_manifest(file.text))
             case None if (script := script_in(file.name, file.text)) is not None:
                 self.unread.append(
                     f"Of {file.name}, only RUN, CMD, ENTRYPOINT and ExecStart lines were read."
                 )
-                self._add_reading(file, read_invocations(script))
+                self._add_script(file, read_invocations(script))
             case _:
-                self._add_reading(file, read_invocations(file.text))
+                self._add_script(file, read_invocations(file.text))
 
-    def _has_room_for(self, file: CheckFile, kind: Kind | None) -> bool:
+    def _has_room_for(self, file: CheckFile, kind: FileKind | None) -> bool:
         longest = MAX_FILE_BYTES if kind == "json" else _LONGEST_FILE
         if len(file.text) > longest:
             self._refuse(file, 1, f"Not checked: the file has over {longest:,} characters.")
@@ -171,20 +171,22 @@ class Deployment:
             else:
                 self.unread.append(f"{file.name} is valid JSON, but no engine's or model's config.")
 
-    def _add_reading(self, file: CheckFile, reading: Reading) -> None:
-        for fault in reading.faults:
+    def _add_script(self, file: CheckFile, summary: ScriptSummary) -> None:
+        for fault in summary.faults:
             self._refuse(file, fault.line, f"{fault.message[0].upper()}{fault.message[1:]}.")
-        for blank in reading.blanks[:100]:
-            how = ", and bash reads it as a redirection" if blank.text.startswith("<") else ""
-            self._refuse(file, blank.line, f"`{blank.text}` is still a placeholder{how}.")
-        if reading.output_line:
+        for placeholder in summary.placeholders[:100]:
+            how = ", and bash reads it as a redirection" if placeholder.text.startswith("<") else ""
+            self._refuse(
+                file, placeholder.line, f"`{placeholder.text}` is still a placeholder{how}."
+            )
+        if summary.output_line:
             self.unread.append(
-                f"{file.name} is a log from line {reading.output_line} on, which was not checked. "
+                f"{file.name} is a log from line {summary.output_line} on, which was not checked. "
                 "Diagnose it to find what failed."
             )
-        elif not reading.faults and not any(each.tool for each in reading.invocations):
+        elif not summary.faults and not any(each.tool for each in summary.invocations):
             self.unread.append(f"{file.name} runs no catalogued tool, so only syntax was checked.")
-        self._add_steps(file.name, reading.invocations, False)
+        self._add_steps(file.name, summary.invocations, False)
 
     def _add_steps(self, name: str, invocations: list[Invocation], from_log: bool) -> None:
         for invocation in (each for each in invocations if each.tool):
@@ -196,8 +198,8 @@ class Deployment:
             if not version and not from_log:
                 version = self._shipped_with_triton(stack)
             version = version if version and parse_version(version) else None
-            verdict = validate(invocation, version)
-            self.steps.append(Step(name, invocation, stack, version, verdict, from_log))
+            validation = validate(invocation, version)
+            self.steps.append(Step(name, invocation, stack, version, validation, from_log))
 
     def _shipped_with_triton(self, stack: str) -> str | None:
         """Triton's images each hold one release of TensorRT-LLM or of vLLM."""
@@ -213,7 +215,7 @@ class Deployment:
         return version
 
 
-def _tidied(file: CheckFile) -> CheckFile:
+def _normalised(file: CheckFile) -> CheckFile:
     """Undo what Windows and chat add, keeping the line numbers."""
     text = with_unix_newlines(file.text)
     if text.lstrip().startswith("```"):

@@ -18,7 +18,7 @@ def check(deployment: Deployment) -> Iterator[Result]:
     for ensemble in deployment.models:
         if not ensemble.config or not ensemble.config.ensemble_scheduling.step:
             continue
-        yield from _loose_ends(ensemble)
+        yield from _unconnected_tensors(ensemble)
         beside = [m for m in deployment.models if m.repository == ensemble.repository]
         for step in ensemble.config.ensemble_scheduling.step:
             model = next((each for each in beside if step.model_name in each.names), None)
@@ -65,7 +65,7 @@ def _missing_model(
     )
 
 
-def _loose_ends(ensemble: "TritonModel") -> Iterator[Problem]:
+def _unconnected_tensors(ensemble: "TritonModel") -> Iterator[Problem]:
     config = ensemble.config
     steps = config.ensemble_scheduling.step
     inputs = {tensor.name for tensor in config.input}

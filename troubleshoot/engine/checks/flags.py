@@ -7,20 +7,22 @@ from troubleshoot.engine.checks.deployment import Deployment, Result, Step
 from troubleshoot.engine.checks.report import Problem
 
 # Logs cut commands short, drop their quotes and add words after them.
-_MAY_BE_THE_LOGS_DOING = ("stray", "required", "no-value", "bad-json", "switch")
+_IGNORED_IN_A_LOG = ("stray", "required", "no-value", "bad-json", "switch")
 
 
 def check(deployment: Deployment) -> Iterator[Result]:
     for step in deployment.steps:
-        for issue in step.verdict.issues:
-            if not (step.from_log and issue.kind in _MAY_BE_THE_LOGS_DOING):
+        for problem in step.validation.problems:
+            if not (step.from_log and problem.kind in _IGNORED_IN_A_LOG):
                 yield Problem(
-                    severity=issue.severity,
+                    severity=problem.severity,
                     file=step.file,
-                    line=issue.line,
-                    message=issue.message,
-                    signature=runbooks.FLAGS.get(issue.kind),
-                    values={"flag": issue.flag} if issue.flag and issue.kind != "stray" else {},
+                    line=problem.line,
+                    message=problem.message,
+                    signature=runbooks.FLAGS.get(problem.kind),
+                    values={"flag": problem.flag}
+                    if problem.flag and problem.kind != "stray"
+                    else {},
                 )
         if step.tool == "tritonserver" and _lacks_repository(step):
             yield Problem(
@@ -30,8 +32,8 @@ def check(deployment: Deployment) -> Iterator[Result]:
                 message="tritonserver needs `--model-repository`.",
                 signature=runbooks.NO_REPOSITORY,
             )
-        if step.verdict.note:
-            yield f"{step.file}:{step.line}: {step.verdict.note}"
+        if step.validation.note:
+            yield f"{step.file}:{step.line}: {step.validation.note}"
 
 
 def _lacks_repository(step: Step) -> bool:

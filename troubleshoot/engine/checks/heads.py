@@ -6,7 +6,7 @@ from knowledgebase.runbook import Value
 from knowledgebase.snippets.derived import splits_heads, tp_sizes
 from troubleshoot.engine.checks import runbooks
 from troubleshoot.engine.checks.deployment import Deployment, Result
-from troubleshoot.engine.checks.models import loads
+from troubleshoot.engine.checks.loaded_models import loaded_models
 from troubleshoot.engine.checks.report import Problem
 
 _TP_FLAGS = (
@@ -21,7 +21,7 @@ _UNSPLIT_ATTENTION = ("--enable-dp-attention", "--enable_attention_dp")
 
 
 def check(deployment: Deployment) -> Iterator[Result]:
-    for step, config in loads(deployment):
+    for step, config in loaded_models(deployment):
         if not step.arguments.use(*_UNSPLIT_ATTENTION):
             counts = step.count(*_TP_FLAGS), config.count("heads"), config.count("kv_heads")
             yield from _problem(step.file, step.line_of(*_TP_FLAGS), step.stack, *counts)

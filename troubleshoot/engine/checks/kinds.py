@@ -4,9 +4,9 @@ import posixpath
 import re
 from typing import Literal
 
-Kind = Literal["script", "pbtxt", "json", "yaml"]
+FileKind = Literal["script", "pbtxt", "json", "yaml"]
 
-_SUFFIXES: dict[str, Kind] = {
+_SUFFIXES: dict[str, FileKind] = {
     ".pbtxt": "pbtxt",
     ".json": "json",
     ".yaml": "yaml",
@@ -14,7 +14,7 @@ _SUFFIXES: dict[str, Kind] = {
     **dict.fromkeys((".sh", ".bash", ".sbatch", ".slurm"), "script"),
 }
 _COMMENTS = r"\ufeff?(?:[ \t]*(?:#.*|---)?\r?\n)*[ \t]*"
-_STARTS: dict[Kind, str] = {
+_STARTS: dict[FileKind, str] = {
     "script": r"\ufeff?#!.*\b(?:ba|z|da)?sh\b",
     "json": r'\ufeff?\s*\{\s*"',
     "pbtxt": _COMMENTS + r'(?:(?:name|backend|platform) *: *"[^"\n]*"[^:]*?'
@@ -27,7 +27,7 @@ _CONFIG_KEYS = (
 )
 
 
-def kind_of(name: str, head: str) -> Kind | None:
+def kind_of(name: str, head: str) -> FileKind | None:
     """Tell a file by its suffix, or else by how it starts."""
     if kind := _SUFFIXES.get(posixpath.splitext(name.lower().removesuffix(".txt"))[1]):
         return kind

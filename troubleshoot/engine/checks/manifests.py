@@ -8,14 +8,14 @@ import yaml
 
 from knowledgebase.snippets.documents import yaml_fault
 from knowledgebase.snippets.invocation import Context
-from knowledgebase.snippets.words import Word
-from knowledgebase.snippets.wrappers import Reading, in_container
+from knowledgebase.snippets.launchers import ScriptSummary, in_container
+from knowledgebase.snippets.shell_words import Word
 
 
-def read_manifest(text: str) -> Reading:
+def read_manifest(text: str) -> ScriptSummary:
     if fault := yaml_fault(text):
-        return Reading([], [fault], [])
-    reading = Reading([], [], [])
+        return ScriptSummary([], [fault], [])
+    summary = ScriptSummary([], [], [])
     seen: set[int] = set()
     for document in yaml.compose_all(text, yaml.SafeLoader):
         for fields, is_kubernetes in _containers(document, seen, False):
@@ -24,8 +24,8 @@ def read_manifest(text: str) -> Reading:
             words = _words(fields.get(entrypoint)), _words(fields.get(args))
             # With no arguments of its own, an image runs its default command.
             if any(words):
-                reading.add(in_container(image, *words, Context()))
-    return reading
+                summary.add(in_container(image, *words, Context()))
+    return summary
 
 
 def _containers(

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from knowledgebase.catalog import gpus
 from knowledgebase.catalog.gpus import Gpu
-from knowledgebase.snippets.issues import Severity
+from knowledgebase.snippets.flag_problems import ProblemSeverity
 from knowledgebase.vocabulary import STACK_NAMES
 from troubleshoot.engine.checks import runbooks
 from troubleshoot.engine.checks.deployment import Deployment, Result, Step
-from troubleshoot.engine.checks.models import loads
+from troubleshoot.engine.checks.loaded_models import loaded_models
 from troubleshoot.engine.checks.report import Problem
 
 _NAMES_A_PRECISION = {
@@ -41,7 +41,7 @@ def check(deployment: Deployment) -> Iterator[Result]:
     for step in deployment.steps:
         for precision, line in _asked_for(step).items():
             yield from _problem(gpu, step.stack, precision, step.file, line, "error")
-    loaders = loads(deployment)
+    loaders = loaded_models(deployment)
     for config in deployment.configs:
         for setting in ("dtype", "quantization"):
             precision, line = (config.text(setting) or "").lower(), config.line(setting)
@@ -72,7 +72,7 @@ def _asked_for(step: Step) -> dict[str, int]:
 
 
 def _problem(
-    gpu: Gpu, stack: str, precision: str, file: str, line: int, severity: Severity
+    gpu: Gpu, stack: str, precision: str, file: str, line: int, severity: ProblemSeverity
 ) -> Iterator[Problem]:
     requirement = gpus.requirement(stack, precision)
     if not requirement or gpus.supports(gpu, stack, precision) is not False:

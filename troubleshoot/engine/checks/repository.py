@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from knowledgebase.snippets.issues import Severity
+from knowledgebase.snippets.flag_problems import ProblemSeverity
 from troubleshoot.engine.checks import runbooks
 from troubleshoot.engine.checks.deployment import Deployment, Result
 from troubleshoot.engine.checks.report import Problem
@@ -46,7 +46,7 @@ def check(deployment: Deployment) -> Iterator[Result]:
 
 
 def _missing_versions(
-    model: "TritonModel", found: set[int], severity: Severity
+    model: "TritonModel", found: set[int], severity: ProblemSeverity
 ) -> Iterator[Problem]:
     wanted = set(model.config.version_policy.specific.versions) if model.config else set()
     if found and wanted <= found:

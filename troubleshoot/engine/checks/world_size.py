@@ -8,33 +8,33 @@ from troubleshoot.engine.checks.build_steps import (
     PP_FLAGS,
     TP_FLAGS,
     Artifact,
-    at,
+    artifact_at,
+    follow_builds,
     paths_of,
     template_values,
-    trace,
 )
 from troubleshoot.engine.checks.deployment import Deployment, Result, Step, as_count
 from troubleshoot.engine.checks.report import Problem
 
 
 def check(deployment: Deployment) -> Iterator[Result]:
-    pipeline = trace(deployment)
-    for step, engine in pipeline.built:
+    builds = follow_builds(deployment)
+    for step, engine in builds.built:
         if engine.asked:
             yield _ignored_split(step, engine, *engine.asked)
     named = [model.parameter("gpt_model_path") for model in deployment.models]
     served = frozenset(path.rstrip("/") for path in named if path)
-    for step, engines in pipeline.before:
+    for step, engines in builds.before:
         served = paths_of(step, template_values(step).get("engine_dir")) or served
         yield from _launch(step, engines, served)
     for step in deployment.steps:
-        yield from _own_product(step)
+        yield from _inconsistent_sizes(step)
 
 
 def _launch(step: Step, engines: list[Artifact], served: frozenset[str]) -> Iterator[Problem]:
     ranks, flag = _ranks_started(step)
     paths = paths_of(step, step.text("--engine_dir")) if step.tool == "run.py" else served
-    named = at(paths, engines) if paths else None
+    named = artifact_at(paths, engines) if paths else None
     if named and named.ranks and named.ranks > 1 and _runs_alone(step):
         yield _without_mpirun(step, named)
     if not ranks or (step.tool == "run.py" and not named):
@@ -59,7 +59,7 @@ def _ranks_started(step: Step) -> tuple[int | None, str]:
 
 
 def _runs_alone(step: Step) -> bool:
-    """Any wrapper but Python may start several processes, and a log may show just one of them."""
+    """Any launcher but Python may start several processes, and a log may show just one of them."""
     context = step.invocation.context
     is_direct = context.words[0] is step.invocation.program or (
         context.depth == 1 and "python" in context.words[0].text.lower()
@@ -72,14 +72,14 @@ def _without_mpirun(step: Step, engine: Artifact) -> Problem:
         severity="error" if engine.paths else "warning",
         file=step.file,
         line=step.line,
-        message=f"run.py is started as one process, but the engine has {_has(engine)}. "
+        message=f"run.py is started as one process, but the engine has {_ranks_text(engine)}. "
         f"Launch it with `mpirun -n {engine.ranks}`.",
         signature=runbooks.RANK_COUNT,
         values={**_values(engine), "ranks": 1},
     )
 
 
-def _has(engine: Artifact) -> str:
+def _ranks_text(engine: Artifact) -> str:
     ranks = "one rank" if engine.ranks == 1 else f"{engine.ranks} ranks"
     return f"{ranks} (TP {engine.tp} x PP {engine.pp}, from {engine.origin})"
 
@@ -93,8 +93,9 @@ def _ignored_split(step: Step, engine: Artifact, tp: int, pp: int) -> Problem:
         severity="error",
         file=step.file,
         line=step.line_of(*TP_FLAGS, *PP_FLAGS),
-        message=f"trtllm-build cannot split a checkpoint, so the engine has {_has(engine)}, not "
-        f"{tp * pp}. Convert the checkpoint again with `--tp_size {tp} --pp_size {pp}`.",
+        message=f"trtllm-build cannot split a checkpoint, so the engine has "
+        f"{_ranks_text(engine)}, not {tp * pp}. "
+        f"Convert the checkpoint again with `--tp_size {tp} --pp_size {pp}`.",
         signature=runbooks.RANK_COUNT,
         values=_values(engine),
     )
@@ -108,14 +109,15 @@ def _mismatch(step: Step, engine: Artifact, ranks: int, flag: str, sure: bool) -
         severity="error" if sure else "warning",
         file=step.file,
         line=step.line_of(flag),
-        message=f"The world size is {ranks}, but the engine has {_has(engine)}. Launch with "
-        f"`{flag} {engine.ranks}`, or convert the checkpoint again with {split} and rebuild.",
+        message=f"The world size is {ranks}, but the engine has {_ranks_text(engine)}. "
+        f"Launch with `{flag} {engine.ranks}`, "
+        f"or convert the checkpoint again with {split} and rebuild.",
         signature=runbooks.RANK_COUNT,
         values={**_values(engine), "ranks": ranks},
     )
 
 
-def _own_product(step: Step) -> Iterator[Problem]:
+def _inconsistent_sizes(step: Step) -> Iterator[Problem]:
     if step.tool not in ("build.py", "convert_checkpoint.py"):
         return
     world, tp = step.count("--world_size"), step.count(*TP_FLAGS)

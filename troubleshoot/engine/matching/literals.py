@@ -13,16 +13,16 @@ from typing import Any
 
 from troubleshoot.engine.matching.scanner import Trigger
 
-_SHORTEST, _LONG_ENOUGH, _LONGEST, _MOST = 3, 24, 48, 24
-_TELLING = 16
-_ROUTINE = (
+_SHORTEST, _LONG_ENOUGH, _LONGEST, _MOST_ALTERNATIVES = 3, 24, 48, 24
+_SHORTEST_TRIMMED = 16
+_COMMON_TEXT = (
     " request | requests | token | tokens | engine | kv cache | running | waiting | throughput"
     "| completions| generation | prompt | batch | usage| finished | received | success| added "
 )
 # JSON and glog escape these, so a word that holds one might not be found in the raw log.
 _ESCAPED = frozenset("\\<>&\t\n\r")
 # RE2 syntax that Python would read as something else.
-_FOREIGN = re.compile(r"\[:\^?[a-z]+:\]|\{,\d+\}")
+_RE2_ONLY = re.compile(r"\[:\^?[a-z]+:\]|\{,\d+\}")
 
 Words = frozenset[str]
 _EMPTY: Words = frozenset([""])
@@ -42,7 +42,7 @@ def triggers_for(pattern: str, tag: int, once: bool = False) -> list[Trigger]:
 
 def _with_a_rare_end(word: str) -> str:
     """Hyperscan finds a word by its last bytes, and loses time where routine lines have those."""
-    while len(word) > _TELLING and word[-4:].lower() in _ROUTINE:
+    while len(word) > _SHORTEST_TRIMMED and word[-4:].lower() in _COMMON_TEXT:
         word = word[:-1]
     return word
 
@@ -54,7 +54,7 @@ def is_caseless(pattern: str) -> bool:
 @lru_cache(maxsize=8192)
 def required_words(pattern: str) -> Words | None:
     """Return words of which a match holds at least one, or None when there are none to rely on."""
-    if _FOREIGN.search(pattern):
+    if _RE2_ONLY.search(pattern):
         return None
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -66,7 +66,7 @@ def required_words(pattern: str) -> Words | None:
     return frozenset(word[:_LONGEST] for word in words)
 
 
-def _worth(words: Words) -> float:
+def _selectivity(words: Words) -> float:
     return min(_LONG_ENOUGH, *map(len, words)) - min(len(words), 30) / 32
 
 
@@ -74,13 +74,13 @@ def _required(nodes: Iterable[Any]) -> Words:
     candidates, run = [], _EMPTY
     for node in _flat(nodes):
         exact = _exact(node)
-        if exact is not None and len(run) * len(exact) <= _MOST:
+        if exact is not None and len(run) * len(exact) <= _MOST_ALTERNATIVES:
             run = frozenset(start + end for start in run for end in exact)
             candidates.append(run)
             continue
         run = exact or _EMPTY
-        candidates.append(exact or _within(node))
-    return max(reversed(candidates), key=_worth, default=_EMPTY)
+        candidates.append(exact or _required_inside(node))
+    return max(reversed(candidates), key=_selectivity, default=_EMPTY)
 
 
 def _flat(nodes: Iterable[Any]) -> Iterable[Any]:
@@ -91,7 +91,7 @@ def _flat(nodes: Iterable[Any]) -> Iterable[Any]:
             yield kind, value
 
 
-def _within(node: Any) -> Words:
+def _required_inside(node: Any) -> Words:
     kind, value = node
     if kind is _parser.BRANCH:
         return frozenset().union(*(_required(branch) for branch in value[1]))
@@ -120,7 +120,7 @@ def _sequence(nodes: Iterable[Any]) -> Words | None:
     texts = _EMPTY
     for node in _flat(nodes):
         exact = _exact(node)
-        if exact is None or len(texts) * len(exact) > _MOST:
+        if exact is None or len(texts) * len(exact) > _MOST_ALTERNATIVES:
             return None
         texts = frozenset(start + end for start in texts for end in exact)
     return texts

@@ -20,8 +20,8 @@ class Layer(Enum):
 _CLOCK = r"(?P<clock>\d\d:\d\d:\d\d)"
 _DATE = r"(?:\d{4}[-/]\d\d[-/]\d\d|\d\d/\d\d/\d{4})"
 _STAMP = rf"{_DATE}[T _-]{_CLOCK}(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d| UTC| [AP]M)?"
-_NAMES = "TRACE|DEBUG|VERBOSE|INFO|NOTICE|WARNING|WARN|ERROR|ERRO|FATAL|CRITICAL|SEVERE|PANIC"
-_LEVEL = rf"(?P<level>{_NAMES})"
+_LEVEL_NAMES = "TRACE|DEBUG|VERBOSE|INFO|NOTICE|WARNING|WARN|ERROR|ERRO|FATAL|CRITICAL|SEVERE|PANIC"
+_LEVEL = rf"(?P<level>{_LEVEL_NAMES})"
 _PLACE = r"[\w./<>-]+:\d+"
 _HOST_UNIT = r"[\w.-]+ (?:(?P<origin>[\w@./-]+)\[\d+\]|kernel|containerd|kubelet):(?: |$)"
 
@@ -35,7 +35,7 @@ ENVELOPES = (
     ("c10", Layer.RECORD, rf"\[(?P<level>[IWEF])[\d:. ]* {_PLACE}\] "),
     ("TensorFlow", Layer.RECORD, rf"(?P<level>[IWEF]) {_PLACE}\] "),
     ("Ray", Layer.RECORD, rf"\[[\d:, -]+ (?P<level>[IWEC]) \d+ \d+\] (?:\(\w+\) )?{_PLACE}: "),
-    ("syslog, ISO time", Layer.TRANSPORT, rf"(?:<\d+>)?{_STAMP} (?!{_NAMES}){_HOST_UNIT}"),
+    ("syslog, ISO time", Layer.TRANSPORT, rf"(?:<\d+>)?{_STAMP} (?!{_LEVEL_NAMES}){_HOST_UNIT}"),
     (
         "syslog, journald",
         Layer.TRANSPORT,
@@ -77,7 +77,7 @@ ENVELOPES = (
         "bracketed level",
         Layer.RECORD,
         r"(?:\[(?:RANK (?P<rank>\d+)|[^\]\[]{1,40})\] ?){0,4}?"
-        rf"\[ ?(?P<level>(?i:{_NAMES})|[VIWEF]) *\](?:\[[^\]\[]{{1,24}}\])*:? ?",
+        rf"\[ ?(?P<level>(?i:{_LEVEL_NAMES})|[VIWEF]) *\](?:\[[^\]\[]{{1,24}}\])*:? ?",
     ),
     ("loguru", Layer.RECORD, rf"\| {_LEVEL} *\| (?:\S+ [-|] )?"),
     ("named logger", Layer.RECORD, rf"(?:- )?(?:[\w.-]+ - )?{_LEVEL} - |{_LEVEL}:[\w.]+:(?! )"),
@@ -98,7 +98,7 @@ ENVELOPES = (
 
 _LEVELS = dict.fromkeys("TDVIN", Level.INFO) | dict.fromkeys("EFCSP", Level.ERROR)
 # A healthy machine's kernel reports errors too. These are the ones that stop a server.
-_KERNEL_TROUBLE = re.compile(
+_KERNEL_FAILURE = re.compile(
     r"(?i)nvrm|xid|nvswitch|amdgpu|oom|out of memory|segfault|traps:"
     r"|uncorrect|hardware error|i/o err"
 )
@@ -135,23 +135,23 @@ def transport_prefix() -> str:
     return rf"(?m:^(?:std(?:out|err) F |(?!{_PLAIN.pattern})(?:{any_row})){{1,{_MOST_LAYERS}}})"
 
 
-class Peeler:
+class EnvelopeRemover:
     """Takes the envelopes off lines, and notes what they say about each."""
 
     def __init__(self) -> None:
         self._prefix = ""
-        self._said: tuple[Level, str, bool, str, str, int | None, str] | None = None
+        self._fields: tuple[Level, str, bool, str, str, int | None, str] | None = None
 
-    def peel(self, line: Line) -> None:
+    def remove(self, line: Line) -> None:
         text, at = line.text, len(self._prefix)
         is_bare = not (line.header or line.stream or line.level or line.clock)
         # Most lines of a traceback have the very prefix of the line above.
-        if is_bare and self._said and text.startswith(self._prefix) and _PLAIN.match(text, at):
-            line.level, line.header, line.repeating = self._said[:3]
-            line.origin, line.stream, line.rank, line.clock = self._said[3:]
+        if is_bare and self._fields and text.startswith(self._prefix) and _PLAIN.match(text, at):
+            line.level, line.header, line.repeating = self._fields[:3]
+            line.origin, line.stream, line.rank, line.clock = self._fields[3:]
         elif (at := _read_envelopes(line)) and is_bare:
             self._prefix = text[:at]
-            self._said = (
+            self._fields = (
                 *(line.level, line.header, line.repeating),
                 *(line.origin, line.stream, line.rank, line.clock),
             )
@@ -173,7 +173,7 @@ def _read_envelopes(line: Line) -> int:
             break
         for name, group in fields:
             if value := match[group]:
-                _note(line, name, value)
+                _set_field(line, name, value)
         at = match.end()
     return at
 
@@ -183,12 +183,12 @@ def _may_follow_header(prefix: str) -> bool:
     return prefix.startswith(("(", "[")) or len(prefix) > 18 or prefix.strip() in ("|", "+")
 
 
-def _note(line: Line, name: str, value: str) -> None:
+def _set_field(line: Line, name: str, value: str) -> None:
     if name == "level":
         fatal_to_nccl = value == "WARN" and "NCCL WARN" in line.text
         line.level = Level.ERROR if fatal_to_nccl else level_named(value)
     elif name == "kernel":
-        line.level = Level.NONE if _KERNEL_TROUBLE.search(line.text) else Level.INFO
+        line.level = Level.NONE if _KERNEL_FAILURE.search(line.text) else Level.INFO
     elif name == "clock":
         line.clock = line.clock or value
     elif name == "origin":

@@ -8,24 +8,26 @@ import re
 from itertools import pairwise
 
 from troubleshoot.engine.model.lines import Level, Line
-from troubleshoot.engine.parsing.envelopes import Peeler
+from troubleshoot.engine.parsing.envelopes import EnvelopeRemover
 
-_LANDMARK = re.compile(
+_KNOWN_LINE_START = re.compile(
     r"\(\w+ pid=\d|(?:INFO|WARNING|ERROR) \d\d-\d\d \d|[IWE]\d{4} \d\d:|\[TensorRT-LLM\]\["
     r'|Traceback \(most|  File "|terminate called|  what\(\):|\+-----'
     r"|\d{4}-\d\d-\d\dT\S+Z +[A-Z]{4}"
 )
 _VARYING = re.compile(r"[\w.-]*\d[\w.-]*")
 _TRACEBACK = "Traceback (most recent call last):"
-_SAMPLE, _LONGEST = 24, 120
+_SAMPLE_LINES, _LONGEST_PREFIX = 24, 120
 
 
 def strip_learnt_prefix(lines: list[Line]) -> None:
     sample = [
-        line.text for line in lines[:_SAMPLE] + lines[_SAMPLE:][-_SAMPLE:] if line.text.strip()
+        line.text
+        for line in lines[:_SAMPLE_LINES] + lines[_SAMPLE_LINES:][-_SAMPLE_LINES:]
+        if line.text.strip()
     ]
-    landmarks = (_LANDMARK.search(text, 0, _LONGEST + 30) for text in sample)
-    starts = [found.string[: found.start()] for found in landmarks if found]
+    known = (_KNOWN_LINE_START.search(text, 0, _LONGEST_PREFIX + 30) for text in sample)
+    starts = [found.string[: found.start()] for found in known if found]
     if len(sample) < 2 or not all(starts):
         return
     prefix = min(starts, key=len, default="")
@@ -47,7 +49,7 @@ def strip_record_prefixes(lines: list[Line]) -> None:
             prefix = line.text.removesuffix(_TRACEBACK)
             if below.header and below.text.startswith(f'{prefix}  File "'):
                 prefixes.add(prefix)
-    for prefix in sorted(prefixes, key=len, reverse=True)[:_SAMPLE]:
+    for prefix in sorted(prefixes, key=len, reverse=True)[:_SAMPLE_LINES]:
         for line in lines:
             if line.header and not line.repeating and f"{line.text} ".startswith(prefix):
                 line.text, line.repeating = line.text[len(prefix) :], True
@@ -56,7 +58,7 @@ def strip_record_prefixes(lines: list[Line]) -> None:
 def _is_known(prefix: str) -> bool:
     """A known envelope is left to its own row, which also reads the rank and the container."""
     line = Line(0, 0, f"{prefix}{{")
-    Peeler().peel(line)
+    EnvelopeRemover().remove(line)
     is_relay = not line.repeating and line.level is Level.INFO
     return (
         not is_relay

@@ -8,7 +8,7 @@ from typing import Any
 
 from troubleshoot.engine.model.lines import Level, Line
 from troubleshoot.engine.parsing.colours import without_colours
-from troubleshoot.engine.parsing.envelopes import Peeler, level_named
+from troubleshoot.engine.parsing.envelopes import EnvelopeRemover, level_named
 
 _CRI = re.compile(r"std(?:out|err) ([FP])(?: |$)")
 _FIELD = re.compile(r'"(\w+)": ?"((?:[^"\\]++|\\.)*+)')
@@ -30,9 +30,9 @@ class _Record:
 def open_records(lines: Iterable[Line], depth: int = 0) -> Iterator[Line]:
     """Peel each line, join partial records, and give a record's lines the record's number."""
     pending: dict[str, Line] = {}
-    peel = Peeler().peel
+    remove_envelopes = EnvelopeRemover().remove
     for line in lines:
-        peel(line)
+        remove_envelopes(line)
         is_record = line.text.startswith(("std", '{"')) and depth < _DEEPEST
         record = _record(line.text) if is_record else None
         if record is None:

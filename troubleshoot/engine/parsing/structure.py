@@ -108,8 +108,8 @@ def _kind(line: Line, state: _Stream) -> Kind:
         return _form(line, state, form.lastgroup or "")
     if ("%" in text or "it [" in text) and _PROGRESS.search(text, 0, 240):
         return Kind.PROGRESS
-    fresh = bool(line.header) and not line.repeating
-    if state.in_traceback and not fresh:
+    starts_record = bool(line.header) and not line.repeating
+    if state.in_traceback and not starts_record:
         if line.indent > state.frame_indent:
             return Kind.SOURCE
         if _ANY_CLASS.match(text):
@@ -117,7 +117,12 @@ def _kind(line: Line, state: _Stream) -> Kind:
             return Kind.EXCEPTION
         if (line.indent or expected_source) and _is_code(text):
             return Kind.SOURCE
-    if line.indent >= 4 and not fresh and not state.in_command and _STATEMENT.fullmatch(text):
+    if (
+        line.indent >= 4
+        and not starts_record
+        and not state.in_command
+        and _STATEMENT.fullmatch(text)
+    ):
         return Kind.SOURCE  # The paste starts in the middle of a traceback.
     if not line.header and (state.in_command or _COMMAND.match(text) or text.startswith("--")):
         return Kind.COMMAND if _is_command(text, state) else Kind.TEXT

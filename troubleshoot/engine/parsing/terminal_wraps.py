@@ -30,8 +30,8 @@ def wrap_width(lines: Sequence[str]) -> int | None:
     short = (line for line in lines if width - 4 <= len(line) < width)
     nearly = sum(not _DRAWING.search(line[-8:]) for line in short)
     usual = width in _USUAL_WIDTHS
-    telling = {lines[at] for at in broken if not _SENTENCE.match(lines[at + 1])}
-    enough = len(telling) >= (1 if usual else 2)
+    evidence = {lines[at] for at in broken if not _SENTENCE.match(lines[at + 1])}
+    enough = len(evidence) >= (1 if usual else 2)
     return width if enough and len(broken) * 2 >= len(full) and len(full) + usual > nearly else None
 
 

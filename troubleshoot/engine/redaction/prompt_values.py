@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from troubleshoot.engine.model.lines import Line
 from troubleshoot.engine.parsing.colours import without_colours
-from troubleshoot.engine.parsing.envelopes import Peeler, transport_prefix
+from troubleshoot.engine.parsing.envelopes import EnvelopeRemover, transport_prefix
 from troubleshoot.engine.redaction.rule import LONGEST, pattern
 
 _MOST_LINES = 1000
@@ -33,7 +33,7 @@ def next_line(text: bytes, newline: int) -> NextLine:
     start = record.end() if record else start
     head = text[start : start + _PREFIX_LENGTH].partition(b"\n")[0]
     line = Line(0, 0, without_colours(pattern(_CRI).sub(b" ", head, 1).decode("latin-1")))
-    Peeler().peel(line)
+    EnvelopeRemover().remove(line)
     # A customer's line may look as if it had a prefix. A real one is on the line above too.
     prefix = pattern(transport_prefix()).match(head.replace(b" P ", b" F "))
     above = text.rfind(b"\n", max(0, newline - 4 * LONGEST), newline) + 1

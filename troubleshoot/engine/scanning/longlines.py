@@ -33,7 +33,7 @@ class LongLine:
             return
         at = 0
         while len(self._held) - at >= 4 * _PART:
-            self._consider(at)
+            self._keep_if_hit(at)
             at += _PART
             self._index += 1
         self._held = self._held[at:]
@@ -51,7 +51,7 @@ class LongLine:
         self._reset()
         return text + b"\n"
 
-    def _consider(self, at: int) -> None:
+    def _keep_if_hit(self, at: int) -> None:
         middle = self._held[at + _PART - 64 : at + 2 * _PART]
         if not self._index or self._knowledge.wide_scanner.hits(middle, 1):
             (self._first if len(self._first) < _KEPT else self._last).append(self._parts(at, 3))

@@ -10,7 +10,7 @@ from troubleshoot.engine.model.lines import Row
 from troubleshoot.engine.rules.knowledge import Knowledge
 from troubleshoot.engine.scanning.excerpt import Block, Collector, Excerpt
 from troubleshoot.engine.scanning.longlines import LONG_LINE, LongLine
-from troubleshoot.engine.scanning.shapes import DENSE
+from troubleshoot.engine.scanning.shapes import MANY_HITS
 
 # A log within one of these sizes, in lines and bytes, is kept whole.
 _SHORT_LOGS = ((250, 1 << 18), (2000, 50_000))
@@ -71,7 +71,7 @@ def _short_lines_end(chunk: bytes, end: int) -> int:
 
 def _scan(block: bytes, knowledge: Knowledge) -> Block:
     lines = stringzilla.count(block, b"\n")  # bytes.count() takes as long as Hyperscan's pass.
-    return Block(block, lines, knowledge.wide_scanner.hits(block, DENSE))
+    return Block(block, lines, knowledge.wide_scanner.hits(block, MANY_HITS))
 
 
 def _scanned(blocks: Iterator[bytes], knowledge: Knowledge) -> Iterator[Block]:

@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from troubleshoot.engine.rules.knowledge import Knowledge
 
-DENSE = 1500  # Hits in a block, past which it is cheaper to group its lines first.
-_VOLATILE = b"0123456789abcdef"
+MANY_HITS = 1500  # Hits in a block, past which it is cheaper to group its lines first.
+_HEX_DIGITS = b"0123456789abcdef"
 
 Key = tuple[bytes, frozenset[int]]  # What is left of a line, and the tags of its hits.
 Groups = dict[Key, list[int]]
@@ -14,12 +14,12 @@ Groups = dict[Key, list[int]]
 def group(
     block: bytes, lines: list[bytes], hits: list[tuple[int, int]], knowledge: Knowledge
 ) -> Groups:
-    """Return where the lines of each shape stand. `hits` may stop at `DENSE`."""
-    if len(hits) >= DENSE:
+    """Return where the lines of each shape stand. `hits` may stop at `MANY_HITS`."""
+    if len(hits) >= MANY_HITS:
         return _by_sample(block, lines, knowledge)
     groups: Groups = defaultdict(list)
     for place, tags in _tags_by_line(block, hits).items():
-        groups[lines[place].translate(None, _VOLATILE), frozenset(tags)].append(place)
+        groups[lines[place].translate(None, _HEX_DIGITS), frozenset(tags)].append(place)
     return groups
 
 
@@ -27,7 +27,7 @@ def _by_sample(block: bytes, lines: list[bytes], knowledge: Knowledge) -> Groups
     """Scan one line for all that are like it. Exit code 137 is not like exit code 1."""
     numbers = _tags_by_line(block, knowledge.number_scanner.hits(block))
     alike: dict[tuple[bytes, tuple[int, ...]], list[int]] = defaultdict(list)
-    for place, words in enumerate(block.translate(None, _VOLATILE).split(b"\n")[:-1]):
+    for place, words in enumerate(block.translate(None, _HEX_DIGITS).split(b"\n")[:-1]):
         alike[words, tuple(numbers[place]) if place in numbers else ()].append(place)
     kinds = list(alike.items())
     samples = b"\n".join([*(lines[places[0]] for _, places in kinds), b""])

@@ -15,10 +15,10 @@ from knowledgebase.catalog.extract.python.values import (
     UNKNOWN,
     Class,
     Function,
-    Hint,
     Namespace,
-    Native,
     Record,
+    Substitute,
+    TypeHint,
     Unknown,
     known,
     name_of,
@@ -40,7 +40,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "dict": dict,
     "type": lambda value: None if value is None else UNKNOWN,  # As NoneType is held in a Hint.
     "get_args": lambda hint: hint.args,
-    "get_origin": lambda hint: Unknown(hint.origin) if isinstance(hint, Hint) else None,
+    "get_origin": lambda hint: Unknown(hint.origin) if isinstance(hint, TypeHint) else None,
 }
 _COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
     ast.Eq: operator.eq,
@@ -85,8 +85,8 @@ class Scope:
                 for alias in node.names:
                     self.names[alias.asname or alias.name] = self.module.imported(node, alias.name)
             case ast.FunctionDef():
-                natives = self.module.natives
-                self.names[node.name] = natives.get(node.name, Function(node, self.module))
+                substitutes = self.module.substitutes
+                self.names[node.name] = substitutes.get(node.name, Function(node, self.module))
             case ast.Return():
                 self.result = self.value(node.value)
                 return node
@@ -193,7 +193,9 @@ class Scope:
     def _binop(self, node: ast.BinOp) -> Any:
         left, right = self.value(node.left), self.value(node.right)
         if isinstance(node.op, ast.BitOr):
-            return left | right if isinstance(left, dict | set) else Hint("Union", (left, right))
+            return (
+                left | right if isinstance(left, dict | set) else TypeHint("Union", (left, right))
+            )
         return left + right if isinstance(node.op, ast.Add) else UNKNOWN
 
     def _compare(self, node: ast.Compare) -> Any:
@@ -221,13 +223,13 @@ class Scope:
                 return self.value(ast.Call(ast.Name("model_fields"), [node.value], []))
             return self.module.member(holder, node.attr)
         if node.attr in _METHODS.get(type(holder), ()):
-            return Native(getattr(holder, node.attr))
-        return self.module.natives.get(node.attr, Unknown(node.attr))
+            return Substitute(getattr(holder, node.attr))
+        return self.module.substitutes.get(node.attr, Unknown(node.attr))
 
     def _call(self, node: ast.Call) -> Any:
         callee = self.value(node.func)
         args, keywords = self.items(node.args), self.keywords(node)
-        if isinstance(callee, Native):
+        if isinstance(callee, Substitute):
             return callee.call(*args, **keywords)
         if isinstance(callee, Unknown) and callee.name in _FUNCTIONS:
             return _FUNCTIONS[callee.name](*args, **keywords)
@@ -245,12 +247,12 @@ class Scope:
         if self.depth > _MAX_DEPTH:
             return UNKNOWN
         scope = Scope(function.module, function, self.depth + 1)
-        signature = function.node.args
-        names = [arg.arg for arg in signature.args]
+        parameters = function.node.args
+        names = [arg.arg for arg in parameters.args]
         if names[:1] in (["self"], ["cls"]):
             args = [function.receiver or UNKNOWN, *args]
         scope.names = dict.fromkeys(names, UNKNOWN)
-        defaults = map(scope.value, signature.defaults[::-1])
+        defaults = map(scope.value, parameters.defaults[::-1])
         scope.names |= dict(zip(names[::-1], defaults, strict=False))
         scope.names |= dict(zip(names, args, strict=False)) | keywords
         scope.run(function.node.body)

@@ -9,39 +9,39 @@ from knowledgebase.catalog.extract.python.program import Module, Program, fields
 from knowledgebase.catalog.extract.python.values import (
     Class,
     Function,
-    Native,
     Record,
+    Substitute,
     Unknown,
     known,
     members,
     name_of,
 )
-from knowledgebase.catalog.extract.source import ExtractionError, Source
+from knowledgebase.catalog.extract.source import ExtractionError, SourceTree
 from knowledgebase.catalog.model import Flag, Interface, ValueType
 
 _SWITCHES = ("store_true", "store_false", "store_const", "append_const", "count", "help", "version")
 _TYPES: dict[str, ValueType] = {"str": "str", "int": "int", "float": "float", "loads": "json"}
 
 
-class Recorder(Record):
+class ParserRecorder(Record):
     """Stands in for an ArgumentParser, and for its groups."""
 
     def __init__(self, **options: Any) -> None:
-        same = Native(lambda *_, **__: self)
+        same = Substitute(lambda *_, **__: self)
         super().__init__(
-            add_argument=Native(self.add_argument),
-            add_parser=Native(self._add_parser),
+            add_argument=Substitute(self.add_argument),
+            add_parser=Substitute(self._add_parser),
             add_argument_group=same,
             add_mutually_exclusive_group=same,
             add_subparsers=same,
         )
         self.prefixes = options.get("allow_abbrev") is not False
         self.flags = [] if options.get("add_help") is False else [Flag("--help", ("-h",), "0")]
-        self.subcommands: dict[str, Recorder] = {}
+        self.subcommands: dict[str, ParserRecorder] = {}
         self.unresolved = 0
 
-    def _add_parser(self, name: str, **options: Any) -> "Recorder":
-        return self.subcommands.setdefault(name, Recorder(**options))
+    def _add_parser(self, name: str, **options: Any) -> "ParserRecorder":
+        return self.subcommands.setdefault(name, ParserRecorder(**options))
 
     def add_argument(self, *names: Any, **options: Any) -> None:
         if not names or not all(isinstance(name, str) for name in names) or "**" in options:
@@ -85,27 +85,27 @@ class Recorder(Record):
         )
 
 
-class Reader:
+class ParserReader:
     """Follows the parser-building code of one source."""
 
-    def __init__(self, source: Source, **natives: Callable[..., Any]) -> None:
-        self.made: list[Recorder] = []
+    def __init__(self, source: SourceTree, **substitutes: Callable[..., Any]) -> None:
+        self.made: list[ParserRecorder] = []
         makers = dict.fromkeys(("ArgumentParser", "FlexibleArgumentParser"), self._make)
-        self.program = Program(source, {"fields": fields, **makers, **natives})
+        self.program = Program(source, {"fields": fields, **makers, **substitutes})
 
-    def _make(self, *_: Any, **options: Any) -> Recorder:
-        self.made.append(Recorder(**options))
+    def _make(self, *_: Any, **options: Any) -> ParserRecorder:
+        self.made.append(ParserRecorder(**options))
         return self.made[-1]
 
-    def fill(self, function: Any, what: str) -> Recorder:
+    def fill(self, function: Any, what: str) -> ParserRecorder:
         """Return the parser that a function such as `add_cli_args(parser)` leaves behind."""
         if not isinstance(function, Function):
             raise ExtractionError(f"{self.program.source.path} does not define {what}")
-        parser = Recorder()
+        parser = ParserRecorder()
         Scope(function.module).enter(function, [parser], {})
         return parser
 
-    def script(self, path: str) -> Recorder | None:
+    def script(self, path: str) -> ParserRecorder | None:
         """Return the parser that a file makes for itself, in a function or at its top level."""
         module = self.program.module(path)
         self.made.clear()
@@ -144,9 +144,9 @@ def _action_nargs(action: Any) -> Any:
     init = action.module.member(action, "__init__") if isinstance(action, Class) else None
     if not isinstance(init, Function):
         return None
-    signature = init.node.args
+    parameters = init.node.args
     settings = [
-        *zip([arg.arg for arg in signature.args][::-1], signature.defaults[::-1], strict=False),
+        *zip([arg.arg for arg in parameters.args][::-1], parameters.defaults[::-1], strict=False),
         *((n.arg, n.value) for n in ast.walk(init.node) if isinstance(n, ast.keyword)),
     ]
     return next(

@@ -11,22 +11,22 @@ from knowledgebase.catalog.extract.python.values import (
     Class,
     Function,
     Namespace,
-    Native,
     Record,
+    Substitute,
     Unknown,
     name_of,
 )
-from knowledgebase.catalog.extract.source import ExtractionError, Source
+from knowledgebase.catalog.extract.source import ExtractionError, SourceTree
 
 _MUTATORS = ("append", "extend", "add", "update", "insert")
 
 
 class Program:
-    """The modules of one source. `natives` replace upstream functions of the same name."""
+    """The modules of one source. `substitutes` replace upstream functions of the same name."""
 
-    def __init__(self, source: Source, natives: Mapping[str, Callable[..., Any]]) -> None:
+    def __init__(self, source: SourceTree, substitutes: Mapping[str, Callable[..., Any]]) -> None:
         self.source = source
-        self.natives = {name: Native(call) for name, call in natives.items()}
+        self.substitutes = {name: Substitute(call) for name, call in substitutes.items()}
         self._modules: dict[str, Module] = {}
 
     def module(self, path: str) -> "Module":
@@ -45,7 +45,7 @@ class Module:
 
     def __init__(self, program: Program, path: str) -> None:
         self.program = program
-        self.natives = program.natives
+        self.substitutes = program.substitutes
         self.path = path
         self.text = program.source.read(path)
         try:
@@ -56,8 +56,8 @@ class Module:
         self._values: dict[str, Any] = {}
 
     def lookup(self, name: str) -> Any:
-        if name in self.natives:
-            return self.natives[name]
+        if name in self.substitutes:
+            return self.substitutes[name]
         if name not in self._values:
             self._values[name] = Unknown(name)  # Ends a cycle of imports.
             self._values[name] = self._define(name, self._definitions.get(name))
@@ -70,8 +70,8 @@ class Module:
 
     def imported(self, node: ast.ImportFrom, name: str) -> Any:
         """Return what `from ... import name` brings in."""
-        if name in self.natives:
-            return self.natives[name]
+        if name in self.substitutes:
+            return self.substitutes[name]
         # Scripts put their own folder, or one above it, on sys.path.
         parents = list(PurePosixPath(self.path).parents)
         folders = parents[node.level - 1 : node.level] if node.level else parents[::-1]
@@ -89,15 +89,20 @@ class Module:
             )
         return _constant(self, node) if isinstance(node, ast.expr) else Unknown(name)
 
-    def lineage(self, cls: Class) -> list[Class]:
+    def with_ancestors(self, cls: Class) -> list[Class]:
         """Return a class and its ancestors that are in the source, nearest first."""
         bases = [Scope(cls.module).value(base) for base in cls.node.bases]
-        return [cls, *(c for base in bases if isinstance(base, Class) for c in self.lineage(base))]
+        return [
+            cls,
+            *(c for base in bases if isinstance(base, Class) for c in self.with_ancestors(base)),
+        ]
 
     def member(self, cls: Class, name: str, after: Class | None = None) -> Any:
         """Return a class's method or constant; with `after`, as super() would."""
-        lineage = self.lineage(cls)
-        for owner in lineage[lineage.index(after) + 1 if after in lineage else 0 :]:
+        with_ancestors = self.with_ancestors(cls)
+        for owner in with_ancestors[
+            with_ancestors.index(after) + 1 if after in with_ancestors else 0 :
+        ]:
             node = dict(_definitions(owner.node.body)).get(name)
             if isinstance(node, ast.FunctionDef):
                 return Function(node, owner.module, owner, cls)
@@ -111,7 +116,7 @@ def fields(cls: Any) -> Any:
     if not isinstance(cls, Class):
         return UNKNOWN
     found = {}
-    for owner in reversed(cls.module.lineage(cls)):
+    for owner in reversed(cls.module.with_ancestors(cls)):
         for node in owner.node.body:
             if isinstance(node, ast.AnnAssign) and isinstance(node.target, ast.Name):
                 hint = Scope(owner.module).value(node.annotation)

@@ -14,7 +14,7 @@ class Unknown:
 
 
 @dataclass(frozen=True)
-class Hint:
+class TypeHint:
     """A subscripted type. Every spelling of a union has the origin "Union"."""
 
     origin: str
@@ -22,7 +22,7 @@ class Hint:
 
 
 @dataclass(frozen=True)
-class Native:
+class Substitute:
     """A function that the extractor supplies in place of upstream's."""
 
     call: Callable[..., Any]
@@ -47,13 +47,13 @@ class Namespace(Protocol):
     """The global names of a file, as the evaluator asks for them. `program.Module` provides it."""
 
     @property
-    def natives(self) -> Mapping[str, Native]: ...
+    def substitutes(self) -> Mapping[str, Substitute]: ...
 
     def lookup(self, name: str) -> Any: ...
 
     def imported(self, node: ast.ImportFrom, name: str) -> Any: ...
 
-    def lineage(self, cls: Class) -> list[Class]: ...
+    def with_ancestors(self, cls: Class) -> list[Class]: ...
 
     def member(self, cls: Class, name: str, after: Class | None = None) -> Any: ...
 
@@ -76,25 +76,25 @@ def name_of(value: Any) -> str:
     """Return a lower-case name for a type or function: "list" for `List[int]`."""
     if isinstance(value, Unknown):
         return value.name.lower()
-    if isinstance(value, Hint):
+    if isinstance(value, TypeHint):
         return value.origin.lower()
     return value.node.name.lower() if isinstance(value, Class | Function) else ""
 
 
 def members(hint: Any) -> Iterator[Any]:
     """Yield the alternatives of a type hint, looking through unions and annotations."""
-    if isinstance(hint, Hint) and hint.origin == "Union":
+    if isinstance(hint, TypeHint) and hint.origin == "Union":
         for arg in hint.args:
             yield from members(arg)
-    elif isinstance(hint, Hint) and hint.origin in ("Annotated", "SkipValidation", "InitVar"):
+    elif isinstance(hint, TypeHint) and hint.origin in ("Annotated", "SkipValidation", "InitVar"):
         yield from members(hint.args[0])
     else:
         yield hint
 
 
-def subscript(origin: str, args: tuple[Any, ...]) -> Hint:
+def subscript(origin: str, args: tuple[Any, ...]) -> TypeHint:
     if origin == "Optional":
-        return Hint("Union", (*args, None))
+        return TypeHint("Union", (*args, None))
     if origin == "Literal":
-        args = tuple(x for arg in args for x in (arg.args if isinstance(arg, Hint) else [arg]))
-    return Hint(origin, args)
+        args = tuple(x for arg in args for x in (arg.args if isinstance(arg, TypeHint) else [arg]))
+    return TypeHint(origin, args)

@@ -4,15 +4,15 @@ import subprocess
 
 import pytest
 
-from knowledgebase.snippets.wrappers import read_invocations
+from knowledgebase.snippets.launchers import read_invocations
 
 SERVE = "vllm serve m --port 1"
 
 
 def innermost(text):
-    reading = read_invocations(text)
-    assert reading.faults == []
-    return [each for each in reading.invocations if each.tool][-1]
+    summary = read_invocations(text)
+    assert summary.faults == []
+    return [each for each in summary.invocations if each.tool][-1]
 
 
 @pytest.mark.parametrize(

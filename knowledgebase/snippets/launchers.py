@@ -1,4 +1,4 @@
-"""Looking through the programs that start other programs. Add one to `_WRAPPERS`."""
+"""Looking through the programs that start other programs. Add one to `_LAUNCHERS`."""
 
 import posixpath
 import re
@@ -12,11 +12,11 @@ from knowledgebase.snippets.arguments import Arguments, is_option, read_argument
 from knowledgebase.snippets.grammar_faults import Fault
 from knowledgebase.snippets.invocation import Context, Invocation, identify, platform_interface
 from knowledgebase.snippets.shell import read_script
-from knowledgebase.snippets.words import Word
+from knowledgebase.snippets.shell_words import Word
 from knowledgebase.versions import parse_version
 
 Found = Iterator[Invocation | Fault]
-Wrapper = Callable[[Word, Sequence[Word], Context], Found]
+Launcher = Callable[[Word, Sequence[Word], Context], Found]
 
 _DEEPEST = 12
 # TGI images that start a server of their own in place of the launcher.
@@ -24,12 +24,12 @@ _OTHER_BACKEND = re.compile(r"-(?:trtllm|llamacpp)$")
 _INSTALLS = re.compile(r"(vllm|sglang|tensorrt[-_]llm)(?:\[.*\])?(?:==([\w.]+)|[<>=~!@ ].*)?")
 
 
-class Reading(NamedTuple):
-    """Every program that a script starts, wrappers before what they wrap."""
+class ScriptSummary(NamedTuple):
+    """Every program that a script starts, launchers before what they wrap."""
 
     invocations: list[Invocation]
     faults: list[Fault]
-    blanks: list[Word]
+    placeholders: list[Word]
     output_line: int | None = None
 
     def add(self, found: Found) -> None:
@@ -40,15 +40,15 @@ class Reading(NamedTuple):
                 self.invocations.append(each)
 
 
-def read_invocations(text: str, first_line: int = 1) -> Reading:
+def read_invocations(text: str, first_line: int = 1) -> ScriptSummary:
     script = read_script(text, first_line)
-    reading = Reading([], script.faults, script.blanks, script.output_line)
+    summary = ScriptSummary([], script.faults, script.placeholders, script.output_line)
     installed: dict[str, str] = {}
     for command in script.commands:
         context = Context(command.words, command.prefix, command.folder, installed)
-        reading.add(_unwrap(command.words, context))
+        summary.add(_programs_in(command.words, context))
         installed = _after_installing(command.words, installed)
-    return reading
+    return summary
 
 
 def in_container(
@@ -73,17 +73,17 @@ def in_container(
         program = [Word("text-generation-launcher", image.line)]
     else:
         program = []
-    yield from _unwrap([*program, *words], context)
+    yield from _programs_in([*program, *words], context)
 
 
-def _unwrap(words: Sequence[Word], context: Context) -> Found:
+def _programs_in(words: Sequence[Word], context: Context) -> Found:
     if not words or is_option(words[0]) or context.depth > _DEEPEST:
         return
     name = re.sub(r"^(python)[\d.]*$", r"\1", posixpath.basename(words[0].text))
     if re.fullmatch(r"\$\{?PYTHON\w*\}?", name):
         name = "python"
-    if wrapper := _WRAPPERS.get(name):
-        yield from wrapper(words[0], words[1:], replace(context, depth=context.depth + 1))
+    if launcher := _LAUNCHERS.get(name):
+        yield from launcher(words[0], words[1:], replace(context, depth=context.depth + 1))
     else:
         yield identify(words[0], words[1:], context)
 
@@ -96,8 +96,8 @@ def _after_installing(words: Sequence[Word], installed: dict[str, str]) -> dict[
     return installed | {pin[1].replace("_", "-"): pin[2] for pin in pins if pin[2]}
 
 
-def _skip_options(words: Sequence[Word], valued: str) -> Sequence[Word]:
-    """Drop leading options and assignments. `valued` matches options with a separate value."""
+def _skip_options(words: Sequence[Word], with_value: str) -> Sequence[Word]:
+    """Drop leading options and assignments. `with_value` matches options with a separate value."""
     index = 0
     while index < len(words):
         text = words[index].text
@@ -105,20 +105,22 @@ def _skip_options(words: Sequence[Word], valued: str) -> Sequence[Word]:
             return words[index + 1 :]
         if not text.startswith("-") and not re.match(r"\w+=", text):
             break
-        index += 2 if text.startswith("-") and re.fullmatch(valued, text) else 1
+        index += 2 if text.startswith("-") and re.fullmatch(with_value, text) else 1
     return words[index:]
 
 
-def _plain(
-    program: Word, args: Sequence[Word], context: Context, valued: str = "", operands: int = 0
+def _runs_arguments(
+    program: Word, args: Sequence[Word], context: Context, with_value: str = "", operands: int = 0
 ) -> Found:
-    yield from _unwrap(_skip_options(args, valued)[operands:], context)
+    yield from _programs_in(_skip_options(args, with_value)[operands:], context)
 
 
-def _subcommand(program: Word, args: Sequence[Word], context: Context, valued: str = "") -> Found:
+def _subcommand(
+    program: Word, args: Sequence[Word], context: Context, with_value: str = ""
+) -> Found:
     """`uv run`, `conda run`, `nsys profile`."""
     if args and args[0].text in ("run", "profile"):
-        yield from _plain(program, args[1:], context, valued)
+        yield from _runs_arguments(program, args[1:], context, with_value)
 
 
 def _python(program: Word, args: Sequence[Word], context: Context) -> Found:
@@ -145,12 +147,12 @@ def _script(word: Word, text: str, context: Context) -> Found:
     for command in script.commands:
         folder = posixpath.join(context.folder, command.folder)
         inner = replace(context, words=command.words, prefix=command.prefix, folder=folder)
-        yield from _unwrap(command.words, inner)
+        yield from _programs_in(command.words, inner)
 
 
 def _own_arguments(tool: str, command: str, args: Sequence[Word]) -> Arguments:
     parser = tools.load(tool).parser
-    return read_arguments(args, platform_interface(tool, command), parser, 0, wraps=True)
+    return read_arguments(args, platform_interface(tool, command), parser, 0, is_launcher=True)
 
 
 def _mpirun(program: Word, args: Sequence[Word], context: Context) -> Found:
@@ -160,11 +162,13 @@ def _mpirun(program: Word, args: Sequence[Word], context: Context) -> Found:
         yield identify(program, args[: len(args) - len(own.rest)], context)
     texts = [word.text for word in own.rest]
     if ":" not in texts:
-        yield from _unwrap(own.rest, replace(context, ranks=own.value("-n", "-np", "--np", "-c")))
+        yield from _programs_in(
+            own.rest, replace(context, ranks=own.value("-n", "-np", "--np", "-c"))
+        )
         return
     # Several programs side by side: no one count is the world size.
     colon = texts.index(":")
-    yield from _unwrap(own.rest[:colon], replace(context, ranks=None))
+    yield from _programs_in(own.rest[:colon], replace(context, ranks=None))
 
 
 def _srun(program: Word, args: Sequence[Word], context: Context) -> Found:
@@ -178,7 +182,7 @@ def _srun(program: Word, args: Sequence[Word], context: Context) -> Found:
         name = Word(image[1].replace("#", "/"), program.line)
         yield from in_container(name, rest, [], context)
     else:
-        yield from _unwrap(rest, context)
+        yield from _programs_in(rest, context)
 
 
 def _docker(program: Word, args: Sequence[Word], context: Context) -> Found:
@@ -197,7 +201,7 @@ def _docker(program: Word, args: Sequence[Word], context: Context) -> Found:
         rest = own.rest[1:]
     yield from [replace(found, args=(*own_words,))] * is_docker
     if own.rest and found.command == "exec":
-        yield from _unwrap(own.rest[1:], replace(context, versions={}, folder=""))
+        yield from _programs_in(own.rest[1:], replace(context, versions={}, folder=""))
     elif own.rest:
         entrypoint = _own_arguments("docker", found.command, own_words).value("--entrypoint")
         inner = own.rest[1:]
@@ -225,7 +229,7 @@ def _kubectl(program: Word, args: Sequence[Word], context: Context) -> Found:
     texts = [word.text for word in args]
     if found.command == "exec" and "--" in texts:
         inner = args[texts.index("--") + 1 :]
-        yield from _unwrap(inner, replace(context, versions={}, folder=""))
+        yield from _programs_in(inner, replace(context, versions={}, folder=""))
 
 
 def _apptainer(program: Word, args: Sequence[Word], context: Context) -> Found:
@@ -234,8 +238,8 @@ def _apptainer(program: Word, args: Sequence[Word], context: Context) -> Found:
         yield from in_container(rest[0], rest[1:], [], context)
 
 
-_WRAPPERS: dict[str, Wrapper] = {
-    **dict.fromkeys(("exec", "nohup", "setsid", "time", "trtllm-llmapi-launch"), _plain),
+_LAUNCHERS: dict[str, Launcher] = {
+    **dict.fromkeys(("exec", "nohup", "setsid", "time", "trtllm-llmapi-launch"), _runs_arguments),
     **dict.fromkeys(("bash", "sh", "zsh", "dash"), _shell),
     **dict.fromkeys(("mpirun", "mpiexec"), _mpirun),
     **dict.fromkeys(("docker", "podman", "nerdctl"), _docker),
@@ -243,18 +247,18 @@ _WRAPPERS: dict[str, Wrapper] = {
     **dict.fromkeys(("apptainer", "singularity"), _apptainer),
     **dict.fromkeys(
         ("conda", "micromamba", "poetry", "uv"),
-        partial(_subcommand, valued="-[np]|--(?:name|prefix|with|python|extra|project)"),
+        partial(_subcommand, with_value="-[np]|--(?:name|prefix|with|python|extra|project)"),
     ),
-    "env": partial(_plain, valued="-[uC]|--unset|--chdir"),
-    "sudo": partial(_plain, valued="-[ugpCDhRT]|--user|--group"),
-    "nice": partial(_plain, valued="-n"),
-    "stdbuf": partial(_plain, valued="-[ioe]"),
-    "numactl": partial(_plain, valued="-[CNimp]"),
-    "taskset": partial(_plain, operands=1),
-    "timeout": partial(_plain, valued="-[ks]|--signal|--kill-after", operands=1),
-    "watch": partial(_plain, valued="-n|--interval"),
-    "xargs": partial(_plain, valued="-[IPndLa]"),
-    "nsys": partial(_subcommand, valued=r"-\w|--[\w-]+"),
+    "env": partial(_runs_arguments, with_value="-[uC]|--unset|--chdir"),
+    "sudo": partial(_runs_arguments, with_value="-[ugpCDhRT]|--user|--group"),
+    "nice": partial(_runs_arguments, with_value="-n"),
+    "stdbuf": partial(_runs_arguments, with_value="-[ioe]"),
+    "numactl": partial(_runs_arguments, with_value="-[CNimp]"),
+    "taskset": partial(_runs_arguments, operands=1),
+    "timeout": partial(_runs_arguments, with_value="-[ks]|--signal|--kill-after", operands=1),
+    "watch": partial(_runs_arguments, with_value="-n|--interval"),
+    "xargs": partial(_runs_arguments, with_value="-[IPndLa]"),
+    "nsys": partial(_subcommand, with_value=r"-\w|--[\w-]+"),
     "python": _python,
     "srun": _srun,
     "ssh": _ssh,

@@ -25,7 +25,7 @@ _LOADERS = (
 )
 
 
-def loads(deployment: Deployment) -> list[tuple[Step, ModelConfig]]:
+def loaded_models(deployment: Deployment) -> list[tuple[Step, ModelConfig]]:
     """Pair by folder name. One config and one model go together whatever they are called."""
     configs = [config for config in deployment.configs if config.kind == "model"]
     steps = [(step, _model_name(step)) for step in deployment.steps if step.tool in _LOADERS]

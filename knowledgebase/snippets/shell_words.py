@@ -14,7 +14,9 @@ from knowledgebase.snippets.syntax import Span
 
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(\[[@*]\])?(?::?[-=](.*)|:?\?.*)?\}", re.DOTALL)
 # How people write "something goes here", and patterns that only the shell can expand.
-_LEFT_OPEN = re.compile(r"\.\.\.|…|\[-.*|.*\.\.\.\]|\[[A-Za-z_ -]+\]|\{[\w.-]+\}|[^\"'(]*\*.*")
+_STANDS_FOR_MORE = re.compile(
+    r"\.\.\.|…|\[-.*|.*\.\.\.\]|\[[A-Za-z_ -]+\]|\{[\w.-]+\}|[^\"'(]*\*.*"
+)
 _LONGEST_VALUE = 16_384
 _MOST_WORDS = 1000
 _OPERATORS: dict[type, Callable[[int, int], int]] = {
@@ -57,10 +59,10 @@ Variables = dict[str, Word | list[Word] | None]
 
 @dataclass
 class Expander:
-    """Turns syntax nodes into words. `blanks` are the placeholders, whose values are unknown."""
+    """Turns syntax nodes into words. The value of each of the `placeholders` is unknown."""
 
     source: bytes
-    blanks: list[Span]
+    placeholders: list[Span]
     first_line: int = 1
     variables: Variables = field(default_factory=dict)
     # At the top of a script an unset variable takes its default. In a function it may be set.
@@ -108,9 +110,9 @@ class Expander:
             raise TooLongError(self.line(node))
         script = "".join(piece.text for piece in pieces)
         text = script.replace("\\\n", "")
-        left_open = bool(_LEFT_OPEN.fullmatch(self.text(node)[:200]))
-        known = all(piece.known for piece in pieces) and not left_open
-        splits = left_open or all(piece.splits for piece in pieces)
+        stands_for_more = bool(_STANDS_FOR_MORE.fullmatch(self.text(node)[:200]))
+        known = all(piece.known for piece in pieces) and not stands_for_more
+        splits = stands_for_more or all(piece.splits for piece in pieces)
         if len(text) > _LONGEST_VALUE:
             return Word("...", self.line(node), known=False, splits=True)
         return Word(text, self.line(node), known, splits and not known, script)
@@ -135,8 +137,8 @@ class Expander:
                 yield _Piece(text.strip(), known=False, splits=not quoted)
 
     def _literal(self, text: str, node: Node) -> _Piece:
-        after = bisect_left(self.blanks, (node.end_byte, 0))
-        return _Piece(text, known=not after or self.blanks[after - 1][1] <= node.start_byte)
+        after = bisect_left(self.placeholders, (node.end_byte, 0))
+        return _Piece(text, known=not after or self.placeholders[after - 1][1] <= node.start_byte)
 
     def _string(self, node: Node) -> Iterator[_Piece]:
         position = node.start_byte + 1

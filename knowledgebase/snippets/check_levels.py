@@ -9,31 +9,31 @@ from knowledgebase.catalog.model import Release, Tool
 from knowledgebase.runbook import Check
 from knowledgebase.schema import Entry
 from knowledgebase.snippets.fences import Snippet
+from knowledgebase.snippets.flag_problems import FlagProblem
 from knowledgebase.snippets.invocation import Invocation
-from knowledgebase.snippets.issues import Issue
+from knowledgebase.snippets.launchers import ScriptSummary, read_invocations
 from knowledgebase.snippets.releases import (
     product,
     range_in_words,
+    releases_in_words,
     short,
-    spans_in_words,
     stack_releases,
 )
 from knowledgebase.snippets.validate import validate
-from knowledgebase.snippets.wrappers import Reading, read_invocations
 from knowledgebase.versions import in_range
 
 
-class Trial(NamedTuple):
+class ReleaseResult(NamedTuple):
     """One invocation in one version. `release` is None where the catalog has no such release."""
 
     tool: Tool
     version: str
     release: Release | None
-    issues: list[Issue]
+    problems: list[FlagProblem]
 
 
 @lru_cache(maxsize=4096)
-def read_snippet(text: str) -> Reading:
+def read_snippet(text: str) -> ScriptSummary:
     return read_invocations(text.replace("\\{{", "{{"))
 
 
@@ -53,9 +53,9 @@ def declared_ranges(snippet: Snippet, entry: Entry) -> dict[str, str]:
     return {str(stack): wanted for stack, wanted in entry.versions.items()} | dict(snippet.ranges)
 
 
-def trials(
+def check_in_releases(
     invocation: Invocation, ranges: Mapping[str, str], versions: Mapping[str, str]
-) -> list[Trial]:
+) -> list[ReleaseResult]:
     """Check an invocation in the version that it will meet, or else throughout its range."""
     tool = tools.load(invocation.tool or "")
     version = invocation.version(versions)
@@ -70,8 +70,11 @@ def trials(
             for release in tool.releases
             if command is None or command in tool.commands(release.version)
         ]
-    verdicts = {each: validate(invocation, each) for each in wanted}
-    return [Trial(tool, each, found.release, found.issues) for each, found in verdicts.items()]
+    validations = {each: validate(invocation, each) for each in wanted}
+    return [
+        ReleaseResult(tool, each, found.release, found.problems)
+        for each, found in validations.items()
+    ]
 
 
 def assess(snippet: Snippet, entry: Entry, versions: Mapping[str, str]) -> tuple[Check, str | None]:
@@ -85,10 +88,16 @@ def _assess(
     snippet: Snippet, ranges: tuple[tuple[str, str], ...], versions: tuple[tuple[str, str], ...]
 ) -> tuple[Check, str | None]:
     known = dict(versions)
-    tried = [t for each in catalogued(snippet) for t in trials(each, dict(ranges), known)]
-    errors = [i for t in tried if t.tool.stack in known for i in t.issues if i.severity == "error"]
-    failed = {(t.tool.stack, t.version) for t in tried if t.issues or not t.release}
-    check = _level([trial for trial in tried if (trial.tool.stack, trial.version) not in failed])
+    tried = [
+        t for each in catalogued(snippet) for t in check_in_releases(each, dict(ranges), known)
+    ]
+    errors = [
+        i for t in tried if t.tool.stack in known for i in t.problems if i.severity == "error"
+    ]
+    failed = {(t.tool.stack, t.version) for t in tried if t.problems or not t.release}
+    check = _level(
+        [result for result in tried if (result.tool.stack, result.version) not in failed]
+    )
     if any(stack in known for stack, _ in failed):
         check = Check(level="syntax")
     unstated = [
@@ -101,7 +110,7 @@ def _assess(
     return check, errors[0].message if errors else None
 
 
-def _level(passed: list[Trial]) -> Check:
+def _level(passed: list[ReleaseResult]) -> Check:
     """Name the serving tool rather than the docker or mpirun around it."""
     if not passed:
         return Check(level="syntax")
@@ -111,7 +120,7 @@ def _level(passed: list[Trial]) -> Check:
     exact = {t.version for t in own} - inferred
 
     def words(versions: set[str]) -> str:
-        return spans_in_words(main, versions) or ", ".join(map(short, sorted(versions)))
+        return releases_in_words(main, versions) or ", ".join(map(short, sorted(versions)))
 
     if not inferred:
         label = f"flags checked for {product(main)} {words(exact)}"

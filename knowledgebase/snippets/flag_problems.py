@@ -10,21 +10,21 @@ from typing import Literal, NamedTuple
 from knowledgebase.catalog import changes
 from knowledgebase.catalog.model import Interface, Tool
 from knowledgebase.snippets.arguments import Arguments, Mistake
-from knowledgebase.snippets.history import absence, departure, nearest_spelling
+from knowledgebase.snippets.history import nearest_spelling, removal_of, why_absent
 from knowledgebase.snippets.invocation import Invocation
 from knowledgebase.snippets.releases import product, short
 from knowledgebase.versions import in_range
 
 _MOST_MISTAKES = 20
 
-Severity = Literal["error", "warning"]
+ProblemSeverity = Literal["error", "warning"]
 
 
 @dataclass(frozen=True)
-class Issue:
+class FlagProblem:
     """`kind` is a kind of mistake, `removed`, `no-effect`, `template-key` or `no-tool`."""
 
-    severity: Severity
+    severity: ProblemSeverity
     kind: str
     line: int
     message: str
@@ -39,7 +39,9 @@ class Attempt(NamedTuple):
     arguments: Arguments
 
 
-def issues_of(tool: Tool, invocation: Invocation, found: Attempt, version: str) -> Iterator[Issue]:
+def flag_problems(
+    tool: Tool, invocation: Invocation, found: Attempt, version: str
+) -> Iterator[FlagProblem]:
     where = f"{invocation.name} in {product(tool)} {short(version)}"
     if tool.stack == "platform":
         where = f"{invocation.name} {short(version)}"
@@ -47,13 +49,13 @@ def issues_of(tool: Tool, invocation: Invocation, found: Attempt, version: str) 
         if mistake.kind == "unknown":
             yield from _unknown_flag(tool, invocation, found, mistake, version, where)
         elif invocation.certain or mistake.kind in ("no-value", "bad-number"):
-            message = _words(mistake, where)
-            yield Issue("error", mistake.kind, mistake.line, message, mistake.subject)
+            message = _message(mistake, where)
+            yield FlagProblem("error", mistake.kind, mistake.line, message, mistake.subject)
     for use in found.arguments.uses:
         for change in changes.for_flag(tool.name, use.flag.name, version) if use.flag else ():
             if change.kind == "no-effect" and not splits_phi(invocation, use.spelling, version):
                 message = f"`{use.spelling}` has no effect on {where}. {change.advice}"
-                yield Issue("warning", "no-effect", use.words[0].line, message, use.spelling)
+                yield FlagProblem("warning", "no-effect", use.words[0].line, message, use.spelling)
     if tool.name == "fill_template.py":
         yield from _substitutions(tool, found, version)
 
@@ -65,7 +67,7 @@ def splits_phi(invocation: Invocation, spelling: str, version: str | None) -> bo
     return is_split and names_phi and (version is None or in_range(version, "<0.11"))
 
 
-def _words(mistake: Mistake, where: str) -> str:
+def _message(mistake: Mistake, where: str) -> str:
     subject = f"`{mistake.subject}`"
     return {
         "ambiguous": f"{subject} is ambiguous for {where}: it could be {mistake.detail}.",
@@ -78,19 +80,21 @@ def _words(mistake: Mistake, where: str) -> str:
 
 def _unknown_flag(
     tool: Tool, invocation: Invocation, found: Attempt, mistake: Mistake, version: str, where: str
-) -> Iterator[Issue]:
+) -> Iterator[FlagProblem]:
     flag, line = mistake.subject[:100], mistake.line
-    change = departure(tool.name, flag, version)
+    change = removal_of(tool.name, flag, version)
     advice = [change.advice] if change else []
     if change and change.replacement and change.replacement not in change.advice:
         advice.insert(0, f"Use `{change.replacement}`.")
     # With the model unknown, what other models' scripts take is no guide.
-    why = absence(tool, found.command, flag, version)
+    why = why_absent(tool, found.command, flag, version)
     interface = tool.interface(found.version, found.command) or Interface()
     nearest = nearest_spelling(flag, interface, 0.8 if invocation.certain else 0.92)
     if why and (invocation.certain or change):
         message = " ".join([f"`{flag}` of {invocation.name} {why}.", *advice])
-        yield Issue("error", "unknown" if "is newer" in why else "removed", line, message, flag)
+        yield FlagProblem(
+            "error", "unknown" if "is newer" in why else "removed", line, message, flag
+        )
     elif invocation.certain or nearest:
         if not flag.startswith("-"):
             advice = [f"It starts with a typographic dash: type `{nearest or '--'}`."]
@@ -98,10 +102,10 @@ def _unknown_flag(
             advice = [f"Did you mean `{nearest}`?"]
         message = " ".join([f"{where} has no flag `{flag}`.", *advice])
         kind = "removed" if change else "unknown"
-        yield Issue("error" if invocation.certain else "warning", kind, line, message, flag)
+        yield FlagProblem("error" if invocation.certain else "warning", kind, line, message, flag)
 
 
-def _substitutions(tool: Tool, found: Attempt, version: str) -> Iterator[Issue]:
+def _substitutions(tool: Tool, found: Attempt, version: str) -> Iterator[FlagProblem]:
     """fill_template.py takes a template's path, then `key:value,key:value`."""
     words = found.arguments.positionals
     if len(words) != 2 or words[1].splits:
@@ -115,7 +119,7 @@ def _substitutions(tool: Tool, found: Attempt, version: str) -> Iterator[Issue]:
         key, *values = re.split(r"(?<!\\):", pair)
         if len(values) != 1 and not re.search(r"[$<{]|\.\.\.", key):
             message = f"fill_template.py takes key:value pairs between commas, not `{pair[:80]}`."
-            yield Issue("error", "bad-value", pairs.line, message)
+            yield FlagProblem("error", "bad-value", pairs.line, message)
         elif keys and key.isidentifier() and key not in keys:
             nearest = get_close_matches(key[:100], keys, n=1, cutoff=0.85)
             # Earlier releases pass over a key that the template lacks, so only a typo does harm.
@@ -124,4 +128,4 @@ def _substitutions(tool: Tool, found: Attempt, version: str) -> Iterator[Issue]:
                     f"The {model} template of {product(tool)} {short(version)} has no `{key}`."
                 )
                 message += "".join(f" Did you mean `{each}`?" for each in nearest)
-                yield Issue("warning", "template-key", pairs.line, message, key)
+                yield FlagProblem("warning", "template-key", pairs.line, message, key)
