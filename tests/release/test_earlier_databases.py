@@ -29,7 +29,6 @@ def assert_whole(site, backup, restored):
     site.run("backup", "now.gz")
     then, now = tables(backup), tables(site.folder / "now.gz")
     [entry] = [row for row in then["knowledgebase.Signature"].values() if row["slug"] == SLUG]
-    notes = then.pop("troubleshoot.Feedback")
     for name, rows in then.items():
         for key, row in rows.items():
             is_teams = row is entry or row.get("signature_id") == entry["id"]
@@ -38,15 +37,12 @@ def assert_whole(site, backup, restored):
             if restored and name == "troubleshoot.StoredFile":
                 del row["stored"]
             assert row.items() <= now[name][key].items(), name
-    kept = now["troubleshoot.Feedback"]
-    assert [(row["note"], row["author"], row["author_key"]) for row in kept.values()] == [
+    kept = [row for row in now["troubleshoot.Feedback"].values() if row["analysis_id"]]
+    assert [(row["note"], row["author"], row["author_key"]) for row in kept] == [
         ("Noted with laptop.", "oncall", "user 1"),
         ("Noted with pager.", "pager", "token 2"),
         ("Noted with twin.", "twin", ""),
-        ("", "", ""),  # Of a deleted incident, only the vote for a runbook stays.
     ]
-    assert all(row.items() <= kept[key].items() for key, row in notes.items() if row["analysis_id"])
-    assert [row["signature"] for row in kept.values() if not row["analysis_id"]] == [SLUG]
 
 
 def test_its_sqlite_file_migrates(version, tmp_path):

@@ -16,6 +16,7 @@ from troubleshoot.access.guard import SAFE_METHODS
 from troubleshoot.access.models import User
 from troubleshoot.http.middleware import Handler, answer_failure
 from troubleshoot.http.refusals import is_for_programs, problem, refusal
+from troubleshoot.site.sqlite import disk
 
 
 class AccessMiddleware:
@@ -93,7 +94,8 @@ def _over_rate_limit(caller: Caller) -> HttpResponse | None:
     if not settings.RATE_LIMIT:
         return None
     try:
-        wait = throttle.hit(f"api {caller.identity}", settings.RATE_LIMIT, 60)
+        with disk.unsynced():
+            wait = throttle.hit(f"api {caller.identity}", settings.RATE_LIMIT, 60)
     except DatabaseError:
         return None  # On a full disk, reading and deleting must still work.
     if not wait:

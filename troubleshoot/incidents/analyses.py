@@ -15,9 +15,10 @@ from knowledgebase.versions import parse_version
 from troubleshoot.access.callers import Caller
 from troubleshoot.engine import InputError, LimitError, Limits, Source, read_logs, redact_value
 from troubleshoot.http.text import scrub, storable
-from troubleshoot.incidents import disk, jobs, notes, removal
+from troubleshoot.incidents import jobs, notes, removal
 from troubleshoot.incidents.store import Staging, release_connection
 from troubleshoot.models import Analysis, Feedback, Status, width
+from troubleshoot.site.sqlite import disk
 
 MAX_NOTE = 2000
 _FACT_NAME = re.compile(r"[a-z][a-z0-9_]{0,63}")

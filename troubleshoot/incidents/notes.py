@@ -1,8 +1,8 @@
 """Removing what readers said about a fix."""
 
 from troubleshoot.access.callers import Caller
-from troubleshoot.incidents import disk
 from troubleshoot.models import Analysis, Feedback
+from troubleshoot.site.sqlite import disk
 
 
 def author_key(caller: Caller) -> str:

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 
 from django.db.models import QuerySet
 
-from troubleshoot.incidents import disk
 from troubleshoot.models import Chunk, StoredFile
+from troubleshoot.site.sqlite import disk
 
 CONDEMNED = datetime(1970, 1, 1, tzinfo=UTC)
 # Few enough to overwrite within the reserve, and not to keep other writers waiting.

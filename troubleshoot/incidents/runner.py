@@ -12,9 +12,10 @@ from django.db import InterfaceError, OperationalError
 from knowledgebase.active import active_entries, active_stamp
 from knowledgebase.loader import EntryError
 from troubleshoot.engine import InputError, Knowledge, LogFile, analyse
-from troubleshoot.incidents import attempts, disk
+from troubleshoot.incidents import attempts
 from troubleshoot.incidents.store import LogGoneError, log_files
 from troubleshoot.site.logs import describe
+from troubleshoot.site.sqlite import disk
 
 logger = logging.getLogger(__name__)
 

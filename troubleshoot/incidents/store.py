@@ -11,9 +11,9 @@ from django.utils import timezone
 
 from troubleshoot.engine import LogFile
 from troubleshoot.http.text import storable
-from troubleshoot.incidents import disk
 from troubleshoot.incidents.upload_lease import UploadLease
 from troubleshoot.models import Analysis, Chunk, StoredFile
+from troubleshoot.site.sqlite import disk
 
 _BUFFER_BYTES = 2 << 20
 _CHUNKS_PER_QUERY = 8

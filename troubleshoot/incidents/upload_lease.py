@@ -12,8 +12,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from troubleshoot.engine import InputError
-from troubleshoot.incidents import disk, removal
+from troubleshoot.incidents import removal
 from troubleshoot.models import StoredFile
+from troubleshoot.site.sqlite import disk
 
 _POLL_SECONDS = 0.1
 # gunicorn kills a worker five seconds after SIGTERM. The rest is for removing the pieces.

@@ -3,13 +3,6 @@ from typing import Any
 from django.db import migrations, models
 
 
-def remove_notes_of_deleted_incidents(apps: Any, schema_editor: Any) -> None:
-    """Leave what deleting an incident leaves now: the bare votes that a runbook counts."""
-    orphans = apps.get_model("troubleshoot", "Feedback").objects.filter(analysis=None)
-    orphans.filter(signature="").delete()
-    orphans.update(note="", author="", fingerprint="")
-
-
 def find_authors(apps: Any, schema_editor: Any) -> None:
     """Only the name was kept. Where several could have written under it, an editor decides."""
     feedback = apps.get_model("troubleshoot", "Feedback").objects.all()
@@ -32,6 +25,5 @@ class Migration(migrations.Migration):
             name="author_key",
             field=models.CharField(blank=True, help_text="Who may remove it.", max_length=30),
         ),
-        migrations.RunPython(remove_notes_of_deleted_incidents, migrations.RunPython.noop),
         migrations.RunPython(find_authors, migrations.RunPython.noop),
     ]

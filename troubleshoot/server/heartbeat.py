@@ -11,10 +11,11 @@ from django.conf import settings
 from django.db import DatabaseError, InterfaceError, close_old_connections
 from django.utils import timezone
 
-from troubleshoot.incidents import disk, runner
+from troubleshoot.incidents import runner
 from troubleshoot.models import Worker
 from troubleshoot.server import sweep
 from troubleshoot.site.logs import describe
+from troubleshoot.site.sqlite import disk
 
 logger = logging.getLogger(__name__)
 

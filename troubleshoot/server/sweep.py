@@ -12,8 +12,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from troubleshoot.chat import replies
-from troubleshoot.incidents import attempts, broker, disk, removal, upload_lease
+from troubleshoot.incidents import attempts, broker, removal, upload_lease
 from troubleshoot.models import Analysis, Counter, Queue, Status, StoredFile, Worker
+from troubleshoot.site.sqlite import disk
 
 logger = logging.getLogger(__name__)
 
@@ -55,9 +56,9 @@ def _resend_lost_messages(queue: str) -> None:
     depth = broker.depth(queue) if front else None
     if depth is None:
         return
-    patience = settings.LEASE_SECONDS if depth else settings.SWEEP_SECONDS
+    seconds = settings.LEASE_SECONDS if depth else settings.SWEEP_SECONDS
     for pk, sent in front[:10] if depth else front:
-        overdue = (now - sent).total_seconds() > patience
+        overdue = (now - sent).total_seconds() > seconds
         if overdue and waiting.filter(pk=pk, sent=sent).update(sent=now):
             broker.send(pk, queue)
 

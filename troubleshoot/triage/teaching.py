@@ -2,12 +2,9 @@
 
 import io
 from collections.abc import Collection
-from datetime import timedelta
 from typing import NamedTuple
 
-from django.conf import settings
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from knowledgebase.active import active_entries
 from knowledgebase.loader import EntryError
@@ -67,11 +64,8 @@ def try_samples(entry: Entry) -> list[Trial]:
 
 
 def unexplained() -> QuerySet[Analysis]:
-    """Return the incidents with an unknown error that are young enough to have their logs."""
-    rows = Analysis.objects.filter(verdict="unknown_cause")
-    if settings.RETENTION_DAYS:
-        rows = rows.filter(created__gte=timezone.now() - timedelta(days=settings.RETENTION_DAYS))
-    return rows
+    """Return the incidents with an unknown error that still have their logs."""
+    return Analysis.objects.filter(verdict="unknown_cause", expired=False)
 
 
 def run_group_again(fingerprint: str) -> int:

@@ -14,7 +14,7 @@ from troubleshoot.engine import InputError
 from troubleshoot.http.refusals import refusal
 from troubleshoot.http.uploads import Upload
 from troubleshoot.incidents import analyses, notes
-from troubleshoot.models import Analysis
+from troubleshoot.models import Analysis, Feedback
 from troubleshoot.views.home import WAIT_SECONDS, go_to
 from troubleshoot.views.parameters import number
 
@@ -49,8 +49,6 @@ def run_again(request: HttpRequest, pk: UUID) -> HttpResponse:
 @require_POST
 def give_feedback(request: HttpRequest, pk: UUID) -> HttpResponse:
     analysis = get_object_or_404(Analysis, pk=pk)
-    if "remove" in request.POST:
-        return _remove_note(request, analysis)
     outcome = request.POST.get("outcome")
     if outcome not in ("worked", "failed"):
         raise InputError("Choose either “Worked” or “Did not work”.")
@@ -61,15 +59,17 @@ def give_feedback(request: HttpRequest, pk: UUID) -> HttpResponse:
     return redirect(f"{analysis.get_absolute_url()}#feedback")
 
 
-def _remove_note(request: HttpRequest, analysis: Analysis) -> HttpResponse:
-    feedback = get_object_or_404(analysis.feedback, pk=number(request.POST, "remove", 0))
+@requires("analyse")
+@require_POST
+def remove_note(request: HttpRequest) -> HttpResponse:
+    feedback = get_object_or_404(Feedback, pk=number(request.POST, "remove", 0))
     if not notes.may_remove(caller_of(request), feedback):
         return refusal(request, 403, "Only an editor, or whoever wrote it, can remove a note.")
     notes.remove(feedback)
     messages.success(request, "The note is removed.")
     page = request.POST.get("next", "")
     is_ours = url_has_allowed_host_and_scheme(page, allowed_hosts=None)
-    return HttpResponseRedirect(page if is_ours else analysis.get_absolute_url())
+    return HttpResponseRedirect(page if is_ours else "/")
 
 
 @requires("analyse")

@@ -11,6 +11,7 @@ urlpatterns = [
     path("analyses/<uuid:pk>/files", actions.add_files, name="add-files"),
     path("analyses/<uuid:pk>/facts", actions.add_fact, name="add-fact"),
     path("analyses/<uuid:pk>/feedback", actions.give_feedback, name="feedback"),
+    path("notes/remove", actions.remove_note, name="remove-note"),
     path("analyses/<uuid:pk>/again", actions.run_again, name="run-again"),
     path("analyses/<uuid:pk>/delete", actions.delete, name="delete-analysis"),
     path("analyses/<uuid:pk>/log", log.viewer, name="log"),

@@ -110,7 +110,7 @@ def test_who_removes_a_note(client, analysed, sign_in, django_user_model, role, 
         text = client.get(path).text
         assert "emptied it" in text
         assert (f'<button name="remove" value="{note}">' in text) == allowed, path
-    response = client.post(action, {"remove": note, "next": "/runbooks/spool-full"})
+    response = client.post("/notes/remove", {"remove": note, "next": "/runbooks/spool-full"})
     expected = (302, "/runbooks/spool-full") if allowed else (403, None)
     assert (response.status_code, response.get("Location")) == expected
     assert Feedback.objects.exists() != allowed
@@ -122,8 +122,16 @@ def test_a_note_can_be_removed_where_there_is_no_cause(client, analysed):
     client.post(action, {"outcome": "worked", "note": "all quiet"})
     assertContains(page(client, healthy), "all quiet")
     form = {"remove": Feedback.objects.get().pk, "next": "//elsewhere.example/"}
-    assert client.post(action, form).url == healthy.get_absolute_url()
-    assert client.post(action, form).status_code == 404
+    assert client.post("/notes/remove", form).url == "/"
+    assert client.post("/notes/remove", form).status_code == 404
+
+
+def test_a_note_that_outlived_its_incident_in_an_earlier_release_can_be_removed(client, analysed):
+    analysed(KNOWN_LOG)
+    note = Feedback.objects.create(signature="spool-full", worked=True, note="emptied it")
+    assertContains(client.get("/runbooks/spool-full"), f'name="remove" value="{note.pk}"')
+    client.post("/notes/remove", {"remove": note.pk})
+    assert not Feedback.objects.exists()
 
 
 def test_feedback_needs_an_outcome(client, analysed):

@@ -1,3 +1,4 @@
+from datetime import timedelta
 from html import escape
 
 import pytest
@@ -25,6 +26,13 @@ def test_the_inbox_groups_by_fingerprint_most_frequent_first(client, analysed):
     rare = analysed("ValueError: the gizmo has no handle\n")
     analysed(KNOWN_LOG)
     assert client.get("/teach").context["groups"] == [(newest, 2), (rare, 1)]
+
+
+def test_the_inbox_lists_an_old_incident_whose_logs_were_restored(client, analysed):
+    old = analysed(UNKNOWN_LOG)
+    old.created -= timedelta(days=38)
+    old.save()
+    assert client.get("/teach").context["groups"] == [(old, 1)]
 
 
 def test_saving_a_draft_explains_the_whole_group(client, analysed):

@@ -1,13 +1,12 @@
 """Django's SQLite backend, able to start on a full disk."""
 
 import sqlite3
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from django.db.backends.sqlite3 import base
 
-from troubleshoot.site.sqlite import repair, space, wal
+from troubleshoot.site.sqlite import repair, space
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -17,15 +16,13 @@ class DatabaseWrapper(base.DatabaseWrapper):
         return None if self.is_in_memory_db() else Path(self.settings_dict["NAME"]).resolve()
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
-        if file := self.file:
-            _on_the_file(wal.finish_move, file)
         try:
             return super().get_new_connection(conn_params)
         except sqlite3.Error as error:
             # The first process to open a database makes a 32 KiB index of its WAL.
-            if not (file and space.is_full(error)):
+            if not (self.file and space.is_full(error)):
                 raise
-            space.release_reserve(file)
+            space.release_reserve(self.file)
         return super().get_new_connection(conn_params)
 
     def prepare_database(self) -> None:
@@ -33,12 +30,4 @@ class DatabaseWrapper(base.DatabaseWrapper):
         if file := self.file:
             self.close()
             with self.wrap_database_errors:
-                _on_the_file(repair.repair, file)
-
-
-def _on_the_file(work: Callable[[Path], None], file: Path) -> None:
-    """Callers expect a database's errors."""
-    try:
-        work(file)
-    except OSError as error:
-        raise sqlite3.OperationalError(f"{file}: {error.strerror}") from error
+                repair.repair(file)

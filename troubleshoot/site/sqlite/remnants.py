@@ -6,7 +6,6 @@ data. VACUUM would do it too, but stops every writer while it copies the whole d
 """
 
 import os
-import shutil
 import sqlite3
 import struct
 from collections.abc import Callable, Iterator
@@ -14,7 +13,7 @@ from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
-from troubleshoot.site.sqlite import PAGE_BYTES, holes, space
+from troubleshoot.site.sqlite import PAGE_BYTES, space
 
 # With auto_vacuum, page 2 is a map with five bytes for each of the pages up to the next map.
 _MAP_ENTRY = 5
@@ -59,9 +58,7 @@ def _clear(file: Path) -> bool:
     with closing(sqlite3.connect(file)) as database:
         layout = space.pragma(database, "auto_vacuum"), space.pragma(database, "page_size")
     if layout != (1, PAGE_BYTES):
-        # `repair` has had no room for its VACUUM, so the file has no maps and does not shrink.
-        is_short = shutil.disk_usage(file.parent).free < 2 * space.RESERVE_BYTES
-        return not is_short or _while_locked(file, lambda: holes.punch_free_pages(descriptor))
+        return True  # `repair` has had no room for its VACUUM, which will leave no copies.
     # The long search takes no lock, so what it finds is looked at again under the lock.
     pages = [page for page in _pages(descriptor) if _used_gap(descriptor, page)]
 

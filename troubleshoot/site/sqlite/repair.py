@@ -9,7 +9,7 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from troubleshoot.site.sqlite import PAGE_BYTES, holes, space, wal
+from troubleshoot.site.sqlite import PAGE_BYTES, space
 
 logger = logging.getLogger(__name__)
 
@@ -17,28 +17,16 @@ _ORPHANS = "SELECT id FROM troubleshoot_storedfile WHERE analysis_id IS NULL"
 
 
 def repair(file: Path) -> None:
-    wal.finish_move(file)
-    if _runs_out_of_space(file) and wal.move_into_database(file):
-        logger.warning("The disk was too full for a checkpoint, so the WAL was moved page by page")
-        _runs_out_of_space(file)  # If it does, the server can still start and answer reads.
-
-
-def _runs_out_of_space(file: Path) -> bool:
     try:
         _repair_if_alone(file)
     except sqlite3.Error as error:
-        if space.is_full(error):
-            return True
-        raise
-    return False
+        if not space.is_full(error):
+            raise
+        logger.warning("The disk is full. Free as much space as %s-wal takes, and restart", file)
 
 
 def _repair_if_alone(file: Path) -> None:
-    # Closing any descriptor of the file drops this process's locks, so `raw` closes last.
-    with (
-        file.open("r+b", buffering=0) as raw,
-        closing(sqlite3.connect(file, timeout=0, isolation_level=None)) as database,
-    ):
+    with closing(sqlite3.connect(file, timeout=0, isolation_level=None)) as database:
         try:
             database.executescript("PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT")
         except sqlite3.OperationalError as error:
@@ -52,7 +40,6 @@ def _repair_if_alone(file: Path) -> None:
         _remove_orphans(database)
         if not space.pragma(database, "auto_vacuum"):
             _checkpoint(database)
-            holes.punch_free_pages(raw.fileno())
             _make_shrinkable(database, file)
 
 

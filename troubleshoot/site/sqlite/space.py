@@ -37,9 +37,8 @@ def make_room(database: sqlite3.Connection, file: Path, size: int) -> bool:
     if held < min(spare, RESERVE_BYTES):
         with suppress(OSError), _reserve(file).open("ab") as reserve:
             os.posix_fallocate(reserve.fileno(), 0, min(spare, RESERVE_BYTES))
-    # Only a database that `repair` has had no room to VACUUM has free pages, or holes.
-    holes = max(status.st_size - status.st_blocks * 512, 0)
-    reusable = max(pragma(database, "freelist_count") * PAGE_BYTES - holes, 0)
+    # Only a database that `repair` has had no room to VACUUM has free pages.
+    reusable = pragma(database, "freelist_count") * PAGE_BYTES
     return spare + reusable >= RESERVE_BYTES
 
 

@@ -57,8 +57,10 @@ def disk(tmp_path_factory):
 def running(disk, tmp_path_factory):
     (disk.path / "firstfault.sqlite3").write_bytes(gzip.decompress(RELEASED.read_bytes()))
     stuck = [sys.executable, "-c", GET_STUCK, disk.inside / "firstfault.sqlite3"]
+    (disk.path / "other").write_bytes(bytes(5 * MEBIBYTE))
     subprocess.run([*disk.enter, *stuck], check=True)
     assert disk.free == 0
+    (disk.path / "other").unlink()  # SQLite needs room to empty its WAL.
     folder = tmp_path_factory.mktemp("full")
     site = Server(folder, FIRSTFAULT_DATA_DIR=disk.inside, FIRSTFAULT_WEB_PROCESSES=1)
     site.program = [*disk.enter, *site.program]
