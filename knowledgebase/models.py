@@ -28,7 +28,7 @@ class Signature(models.Model):
     updated = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        # Most requests and every job ask for the stamp, which this answers without the rows.
+        # Lets `active_stamp`, which most requests and every job call, read only the index.
         indexes = [models.Index(fields=["updated", "revision"], name="signature_stamp")]
 
     def __str__(self) -> str:

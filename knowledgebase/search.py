@@ -20,7 +20,7 @@ _PHRASE_FIELDS = ("title", "symptoms", "messages")
 _MAX_QUERY = 2000
 _MAX_WORDS = 60
 
-# Half of the entries mention Triton, so BM25 alone makes too little of a stack's name.
+# Half of the entries mention Triton, so BM25 gives a stack's name too little weight.
 _NAMED_STACK = 1.25
 # A result far below the best one shares only a common word with the query.
 _SHARE_OF_BEST = 0.2
@@ -59,6 +59,8 @@ _ENVELOPE = re.compile(
     r"\b[IWEF]\d{4} |\d{2,4}[-/]\d\d(?:[-/]\d{2,4})?[T -]|\d\d:\d\d:\d\d[.,\d]*Z?|\b0x[0-9a-f]+"
     r"|[\w/.-]{1,200}\.(?:py|cc|cpp|cu|h|rs):\d+|\bpid=\d+|\[rank\d+\]"
 )
+# A flag or an identifier.
+#   max-model-len    max_model_len    maxModelLen
 _NAME = re.compile(r"\b[A-Za-z][A-Za-z0-9]*(?:(?:[-_][A-Za-z0-9]+)+|[A-Z][a-z][A-Za-z0-9]*)")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 _PATH = re.compile(r"(?<![\w.])/[\w.-]+/\S*")
@@ -84,7 +86,7 @@ class SearchIndex:
         return [self._entries[at] for at in ranked[:limit]]
 
     def nearest(self, error_message: str, limit: int = 3) -> list[Entry]:
-        """Return the entries whose messages share most of this one's telling words, if any do."""
+        """Return the entries whose messages share most of this one's rare words, if any do."""
         index = self._messages_only
         text = _PATH.sub(" ", _ENVELOPE.sub(" ", error_message[:_MAX_QUERY]))
         terms = index.terms(text)
@@ -106,7 +108,7 @@ class SearchIndex:
 
     @cached_property
     def _messages_only(self) -> "_Index":
-        """A tenth of the text, which a fresh `firstfault diagnose` has the time to index."""
+        """Titles and samples only: a tenth of the text, so `firstfault diagnose` starts fast."""
         return _Index(
             [{"messages": _split_camel("\n".join(_messages(entry)))} for entry in self._entries]
         )
@@ -137,7 +139,7 @@ def _names(text: str) -> list[str]:
 
 
 def _typo_corrections(word: str) -> list[str]:
-    """Return what was meant if a letter is swapped, missing, spare or wrong, likeliest first."""
+    """Return the spellings with a letter swapped, added, removed or changed, in that order."""
     splits = [(word[:at], word[at:]) for at in range(len(word) + 1)]
     return [
         " ".join(start + rest[1:2] + rest[:1] + rest[2:] for start, rest in splits),
@@ -234,14 +236,14 @@ class _Index:
         return max((self._searcher.doc_freq(field, term) for field in self._fields), default=0)
 
     def _respelt(self, word: str, unfinished: bool = False) -> list[str]:
-        """Return a word's terms. One that no entry has is completed or mended first."""
+        """Return a word's terms. One that no entry has is completed or corrected first."""
         terms = self.terms(word)
         if len(terms) != 1 or not word.isalpha() or len(word) < 3 or self._frequency(terms[0]):
             return terms
         known = self._vocabulary
         likely = [term for term in known if term.startswith(word.lower())] if unfinished else []
         if not likely and 4 <= len(word) <= 30:
-            # The slip is undone before stemming, because a misspelt word stems differently.
+            # The typo is corrected before stemming, because a misspelt word stems differently.
             for corrections in _typo_corrections(word.lower()):
                 likely = likely or [term for term in self.terms(corrections, None) if term in known]
             likely = likely or difflib.get_close_matches(terms[0], known, n=1, cutoff=0.85)

@@ -1,4 +1,4 @@
 """Facts about upstream tools: flags per release, GPUs, container images and packages.
 
-Nothing is imported here, because the engine wants `containers` without paying for the rest.
+Nothing is imported here, so that importing `containers` does not load the other modules.
 """

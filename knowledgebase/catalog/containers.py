@@ -53,7 +53,7 @@ def triton_images() -> tuple[Container, ...]:
 
 
 def image_versions(image: str) -> dict[str, str]:
-    """Return the versions that an image's name implies; nothing for `latest` or a stranger."""
+    """Return the versions that an image's name implies; none for `latest` or an unknown image."""
     repository, _, tag = image.strip().partition("@")[0].rpartition(":")
     repository = "/" + repository.lower()
     if repository.endswith("/tritonserver") and (found := _TRITON_TAG.match(tag)):

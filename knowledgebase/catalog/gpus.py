@@ -52,7 +52,7 @@ def _words(name: str) -> str:
 
 
 def _pattern(name: str) -> str:
-    # People drop "RTX" from a GeForce or an A6000, and the spaces. Drivers add S, D or G.
+    # "RTX" and spaces are optional (4090, A6000), and S, D or G may follow (V100S, 4090D).
     words = re.sub(r"^[rg]tx (?=a?\d)", "(?:[rg]tx ?)?", _words(name))
     return rf"\b{re.sub(r' (?![?])', ' ?', words)}[sdg]?\b"
 

@@ -35,7 +35,8 @@ def for_library(library: str) -> str | None:
 
 def for_symbol(symbol: str) -> str | None:
     """Return the package that defines a symbol, mangled or not."""
-    # Only the outermost namespace counts: torch's types turn up in everyone's signatures.
+    # Only the outermost namespace counts, since other packages' functions take torch's types.
+    # _ZN3c104cuda9SetDeviceEi is in c10::
     if mangled := re.match(r"_Z(?:T[VIS])?NK?(\d+)(\w+)", symbol):
         symbol = mangled[2][: int(mangled[1])] + "::"
     prefixes = _table()["symbols"]
@@ -53,7 +54,7 @@ def for_module(module: str) -> str | None:
 def pins(stack: str, version: str) -> dict[str, str]:
     """Return a release's requirements as specifiers, such as {"torch": "==2.8.0"}.
 
-    Pins move between patch releases and in development builds, so no neighbour stands in.
+    Pins change between patch releases and development builds, so the version must match exactly.
     """
     wanted = parse_version(version)
     rows = [*_pins().get(stack, []), *_table()["stated_pins"].get(stack, {}).items()]

@@ -7,7 +7,7 @@ __all__ = ["fill_parts", "fill_runbook", "lint_snippets", "runbook_parts", "runb
 
 
 def lint_snippets(entry: Entry) -> list[str]:
-    """Check each snippet in every release of its declared range. An empty list means sound."""
+    """Check each snippet in every release of its declared range. Return the faults found."""
     from knowledgebase.snippets.lint import entry_faults
 
     return entry_faults(entry)

@@ -170,7 +170,7 @@ def _read_option(
 
 
 def _guess_values(queue: deque[Word], is_launcher: bool) -> list[Word]:
-    """Pass over what probably belongs to an unknown flag, to report one mistake and not three."""
+    """Skip the likely values of an unknown flag, so that they are not reported as well."""
     taken: list[Word] = []
     while queue and not is_option(queue[0]) and queue[0].text != "--":
         if is_launcher and (taken or re.match(r"[\w.-]+/[\w./-]+:|python|mpirun", queue[0].text)):
@@ -185,7 +185,7 @@ def _take_values(flag: Flag, queue: deque[Word], parser: Parser) -> list[Word]:
     most = int(flag.arity) if flag.arity.isdigit() else 1 if flag.arity == "?" else len(queue)
     taken: list[Word] = []
     while queue and len(taken) < most:
-        # getopt and pflag would swallow a following flag as the value, which nobody means.
+        # getopt and pflag would swallow a following flag as the value, which is never intended.
         is_flag = is_option(queue[0]) if parser in ("argparse", "clap") else _is_long(queue[0])
         if flag.arity != "..." and (is_flag or queue[0].text == "--"):
             break
@@ -212,7 +212,7 @@ def _wanted_instead(flag: Flag, text: str) -> str | None:
     if text == "0" and _PARALLEL_SIZE.fullmatch(flag.name):
         return "a number from 1 up"
     if flag.choices:
-        # A tool that converts the value itself may well fold its case.
+        # A tool that converts the value itself may ignore its case.
         folded = flag.type == "any" and text.lower() in map(str.lower, flag.choices)
         return None if text in flag.choices or folded else _one_of(flag.choices, text)
     # vLLM reads these as "not set".

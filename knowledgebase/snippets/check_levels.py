@@ -56,7 +56,7 @@ def declared_ranges(snippet: Snippet, entry: Entry) -> dict[str, str]:
 def check_in_releases(
     invocation: Invocation, ranges: Mapping[str, str], versions: Mapping[str, str]
 ) -> list[ReleaseResult]:
-    """Check an invocation in the version that it will meet, or else throughout its range."""
+    """Check an invocation in its known version, or else in every release of its range."""
     tool = tools.load(invocation.tool or "")
     version = invocation.version(versions)
     if version and tool.stack != "platform":

@@ -189,7 +189,7 @@ def _key(use: Use) -> str:
 def _update_flags(
     rows: list[_Row], own: Invocation, versions: Mapping[str, str], rejected: Sequence[str]
 ) -> list[_Row]:
-    """`rejected` are flags that the log shows were refused, which needs no version to know."""
+    """Rename or remove outdated flags. The log shows `rejected` as refused, in any version."""
     version = own.version(versions)
     problems = validate(own, version).problems if version else []
     removed = {problem.flag for problem in problems if problem.kind == "removed"}
@@ -209,7 +209,7 @@ def _update_flags(
 
 
 def _replacement(own: Invocation, old: Use, change: Change, rows: list[_Row]) -> str | None:
-    """A renamed flag keeps its value. A replacement's value means something else, so is a field."""
+    """Return the new flag: with the old value if it was only renamed, or else with a field."""
     new = change.replacement
     if not new or any(row.use and new in _names(row.use) for row in rows):
         return None

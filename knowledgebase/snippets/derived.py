@@ -12,7 +12,7 @@ Derive = Callable[[Known], Value | None]
 
 
 class Sentence(str):
-    """Markdown made only of our own words and the catalog's, so prose need not escape it."""
+    """Markdown that holds no text from a log, and so needs no escaping."""
 
 
 class Derived(NamedTuple):
@@ -70,7 +70,7 @@ def valid_tp_sizes(known: Known) -> str | None:
 def valid_tp(known: Known) -> int | None:
     most = _count(known, "tp") or _count(known, "gpu_count")
     sizes = _fitting_sizes(known, most or 0)
-    if not _count(known, "kv_heads"):  # Their count is nearly always a power of two.
+    if not _count(known, "kv_heads"):  # The number of KV heads is nearly always a power of two.
         sizes = [size for size in sizes if size.bit_count() == 1]
     return max(sizes, default=None)
 

@@ -11,6 +11,7 @@ LANGUAGES = ("bash", "json", "yaml", "pbtxt", "python", "text")
 
 _SPELLINGS = {"sh": "bash", "shell": "bash", "yml": "yaml", "py": "python", "": "text"}
 _OPENING = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})(.*)")
+# .bash risk=restart vllm=">=0.9"
 _ATTRIBUTE = re.compile(r"""([\w-]+)=(?:"([^"]*)"|'([^']*)'|(\S+))|(\S+)""")
 
 

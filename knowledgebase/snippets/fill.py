@@ -104,7 +104,7 @@ def _lookup(captures: Mapping[str, Value], facts: Mapping[str, str]) -> Lookup:
 
     @cache
     def lookup(name: str) -> Value | None:
-        # A fact with a derived value's name is what the failed run used: the wrong value.
+        # A derived value wins over a fact of the same name, which is what the failed run used.
         if name in DERIVED and name not in captures:
             return DERIVED[name].compute(known)
         return known.get(name)
@@ -122,7 +122,7 @@ def _append(parts: list[Part], part: Part) -> None:
 def _with_updated_command(
     parts: list[Part], commands: Sequence[str], versions: Mapping[str, str], rejected: list[str]
 ) -> list[Part]:
-    """Open the Fix section with the user's command, where the catalog knows how to mend it."""
+    """Open the Fix section with the user's command, if the catalog can update its flags."""
     from knowledgebase.snippets.correction import without_outdated_flags
 
     command = without_outdated_flags(commands, versions, rejected)

@@ -1,4 +1,4 @@
-"""Wording what one release would refuse or ignore in a command."""
+"""The messages for what one release would refuse or ignore in a command."""
 
 import posixpath
 import re
@@ -86,7 +86,7 @@ def _unknown_flag(
     advice = [change.advice] if change else []
     if change and change.replacement and change.replacement not in change.advice:
         advice.insert(0, f"Use `{change.replacement}`.")
-    # With the model unknown, what other models' scripts take is no guide.
+    # Only this model's script counts: other models' scripts have other flags.
     why = why_absent(tool, found.command, flag, version)
     interface = tool.interface(found.version, found.command) or Interface()
     nearest = nearest_spelling(flag, interface, 0.8 if invocation.certain else 0.92)
@@ -122,7 +122,7 @@ def _substitutions(tool: Tool, found: Attempt, version: str) -> Iterator[FlagPro
             yield FlagProblem("error", "bad-value", pairs.line, message)
         elif keys and key.isidentifier() and key not in keys:
             nearest = get_close_matches(key[:100], keys, n=1, cutoff=0.85)
-            # Earlier releases pass over a key that the template lacks, so only a typo does harm.
+            # Earlier releases ignore a key that the template lacks, so report only a typo.
             if nearest or in_range(version, ">=0.19"):
                 message = (
                     f"The {model} template of {product(tool)} {short(version)} has no `{key}`."

@@ -1,4 +1,4 @@
-"""Why a script is not the bash that its author meant, in words."""
+"""Messages for bash syntax errors, and for commands that a bad line continuation splits."""
 
 import re
 from collections.abc import Iterator, Sequence

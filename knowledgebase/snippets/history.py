@@ -1,4 +1,4 @@
-"""What became of a flag, in words."""
+"""Sentences on which releases take a flag, and what replaced it."""
 
 from difflib import get_close_matches
 

@@ -52,7 +52,7 @@ class Invocation:
     context: Context
     tool: str | None = None
     command: str | None = ""
-    # False where only its name suggests the tool, so that unfamiliar flags prove nothing.
+    # False where only its name suggests the tool, so an unknown flag is not an error.
     certain: bool = True
 
     @property

@@ -1,4 +1,7 @@
-"""Looking through the programs that start other programs. Add one to `_LAUNCHERS`."""
+"""Finding the programs that a script starts, also through launchers such as docker run or sudo.
+
+Add a launcher to `_LAUNCHERS`.
+"""
 
 import posixpath
 import re
@@ -21,11 +24,12 @@ Launcher = Callable[[Word, Sequence[Word], Context], Found]
 _DEEPEST = 12
 # TGI images that start a server of their own in place of the launcher.
 _OTHER_BACKEND = re.compile(r"-(?:trtllm|llamacpp)$")
+# vllm[audio]==0.8.5
 _INSTALLS = re.compile(r"(vllm|sglang|tensorrt[-_]llm)(?:\[.*\])?(?:==([\w.]+)|[<>=~!@ ].*)?")
 
 
 class ScriptSummary(NamedTuple):
-    """Every program that a script starts, launchers before what they wrap."""
+    """Every program that a script starts, each launcher before the program that it starts."""
 
     invocations: list[Invocation]
     faults: list[Fault]
@@ -166,7 +170,7 @@ def _mpirun(program: Word, args: Sequence[Word], context: Context) -> Found:
             own.rest, replace(context, ranks=own.value("-n", "-np", "--np", "-c"))
         )
         return
-    # Several programs side by side: no one count is the world size.
+    # `mpirun -n 1 a : -n 2 b` starts several programs, so no single count is the world size.
     colon = texts.index(":")
     yield from _programs_in(own.rest[:colon], replace(context, ranks=None))
 

@@ -53,7 +53,7 @@ def _shell_faults(snippet: Snippet) -> Iterator[str]:
 
 
 def _flag_faults(snippet: Snippet, entry: Entry) -> Iterator[str]:
-    """Report each fault once, in the words of the first release, with all that share it."""
+    """Report each fault once, with the first release's message and all releases that have it."""
     ranges = declared_ranges(snippet, entry)
     for invocation in catalogued(snippet):
         tool = tools.load(invocation.tool or "")

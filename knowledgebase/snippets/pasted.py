@@ -1,4 +1,4 @@
-"""Making what people paste readable by the grammar: prompts, output and placeholders."""
+"""Preparing pasted text for the bash parser: shell prompts, program output and placeholders."""
 
 import re
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from knowledgebase.shell_prompts import SHELL_PROMPT
 from knowledgebase.snippets.syntax import Span, mask, parse
 
 # `<model>` is valid bash, a pair of redirections, so it has to be found before parsing.
+#   {{ model }}    {your model}    <model>    <path to the model>
 _PLACEHOLDER = re.compile(
     rb"\{\{ *[\w.]+ *\}\}|(?<!\S)\{[A-Za-z]+(?: [A-Za-z]+)+\}|<\w+>"
     rb"|(?<![<\\])<(?!\S+ \d>)[A-Za-z][\w ./:,'-]{0,80}(?<! )>"
@@ -18,11 +19,15 @@ _SHELL_PROMPT = re.compile(f"{SHELL_PROMPT} ")
 _MAY_OPEN = re.compile(r"""["'({]|<<|\b(?:if|for|while|case)\b""")
 _INLINE_COMMENT = re.compile(rb"`#[^`\n]*`")
 # Valid bash that the grammar refuses: slices and substitutions, extglobs, and case patterns.
+#   ${name:0:3}    ${path##*/}    file.@(bin|pt)    *"text"*)
 _BEYOND_GRAMMAR = re.compile(
     rb"(?<=\$\{)[\w@]+(?:\[[@*]\])?(?::[^-=?+{}\n]|[/#%^,])[^{}\n]{0,200}(?=\})"
     rb"|(?<=[\w/*.])[*?@]\([\w.|*-]+\)"
     rb'|(?<![^\s|])\*"[^\s()]*"\*(?=\))'
 )
+# The start of a line that a program printed.
+#   INFO 03-01 09:20:01 ...
+#   [TensorRT-LLM] ...
 _OUTPUT = re.compile(
     r"(?m)^(?:\[(?:\d\d/\d\d/\d{4}|\d{4}-\d\d-\d\d|TensorRT-LLM\]|RANK \d)|[IWEF]\d{4} \d\d:"
     r"|(?:INFO|WARNING|ERROR) \d\d-\d\d |\d{4}-\d\d-\d\d[T ]\d\d:|Traceback \(most recent)"

@@ -17,7 +17,7 @@ _STRING_OR_COMMENT = re.compile(r""""(?:[^"\\\n]|\\.)*"?|'(?:[^'\\\n]|\\.)*'?|#.
 
 
 def parse_model_config(text: str, message: str = "ModelConfig") -> Any:
-    """Return the parsed message, or the Fault that stops it. Its class exists only at run time."""
+    """Return the parsed message, or a Fault. The type is Any, as protobuf builds it at run time."""
     config = message_factory.GetMessageClass(_pool().FindMessageTypeByName(message))()
     try:
         return text_format.Parse(text, config)

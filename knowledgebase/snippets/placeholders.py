@@ -24,9 +24,9 @@ def fields_in(text: str) -> list[str]:
 
 
 def usable(value: Value | None) -> str | None:
-    """Return a value as text, or None if the reader had better type it.
+    """Return a value as text, or None if it must stay a field for the reader to fill in.
 
-    Control characters could end a comment or drive a terminal, braces would pose as a field on
+    Control characters could end a comment or drive a terminal, braces would look like a field on
     the page, and a redacted value is not the real one.
     """
     text = "" if value is None else str(value).strip()

@@ -8,6 +8,8 @@ from knowledgebase.snippets.derived import DERIVED, Sentence
 from knowledgebase.snippets.placeholders import FIELD, PLACEHOLDER, Lookup, field, usable
 
 _ANONYMOUS_FIELD = FIELD.replace("?P<name>", "?:")
+# An escape, a code span, or placeholders outside one.
+#   `--tp {{ tp }}`
 _TOKEN = re.compile(
     r"(?P<escape>\\\{\{|\\[`\\])"
     r"|(?<!`)(?P<ticks>`+)(?!`)(?P<code>(?:(?!\n\n).)+?)(?<!`)(?P=ticks)(?!`)"
@@ -17,6 +19,8 @@ _TOKEN = re.compile(
 # Words and numbers, but nothing that a renderer would take for a host name or a list item.
 _SAFE_AS_PROSE = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9 ,+-]|\.(?=[0-9]))*")
 _IN_ADDRESS = re.compile(r"https?://[^\s/]+/\S*\Z")
+# The text before a placeholder that would be a link's host.
+#   [docs](https://
 _CHOOSES_HOST = re.compile(r"(?:\]\(\s*|\]:\s*|https?://|<)[^\s)>]*\Z")
 
 
@@ -33,7 +37,7 @@ def fill_prose(text: str, lookup: Lookup) -> str:
             filled = _fill_code(token, lookup)
         else:
             filled = _fill_fields(token["fields"], before, lookup)
-            # Touching backticks would merge two code spans and let the value out.
+            # Touching backticks would merge two code spans and leave the value outside both.
             filled = " " * before.endswith("`") + filled + " " * text.startswith("`", token.end())
         in_table = before.lstrip().startswith("|") and filled != token[0]
         return re.sub(r"\\*\|", r"\\|", filled) if in_table else filled

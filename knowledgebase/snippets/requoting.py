@@ -8,7 +8,7 @@ from knowledgebase.snippets.shell_words import Word
 
 _MASK = "[REDACTED]"
 _EXPANSION = re.compile(r"(\$\w+|\$\{\w+\}|\$\(pwd\))", re.ASCII)
-# Between double quotes these still mean something, `!` to an interactive shell.
+# These are special even between double quotes; `!` only in an interactive shell.
 _SPECIAL = re.compile(r'["\\$`!]')
 
 

@@ -174,7 +174,7 @@ class _Reader:
         return tuple(words)
 
     def _redirected(self, node: Node) -> None:
-        """The grammar files arguments that follow a redirection under that redirection."""
+        """In `a > log --flag`, tree-sitter puts `--flag` in the redirection. Give it to `a`."""
         for child in node.named_children:
             extra = child.children_by_field_name("destination")[1:]
             extra += child.children_by_field_name("argument") if "heredoc" in child.type else []

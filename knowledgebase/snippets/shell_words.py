@@ -12,8 +12,10 @@ from tree_sitter import Node
 
 from knowledgebase.snippets.syntax import Span
 
+# $NAME    ${NAME}    ${ARRAY[@]}    ${NAME:-default}    ${NAME:?message}
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(\[[@*]\])?(?::?[-=](.*)|:?\?.*)?\}", re.DOTALL)
 # How people write "something goes here", and patterns that only the shell can expand.
+#   ...    [--flag]    [OPTIONS]    {model}    *.bin
 _STANDS_FOR_MORE = re.compile(
     r"\.\.\.|…|\[-.*|.*\.\.\.\]|\[[A-Za-z_ -]+\]|\{[\w.-]+\}|[^\"'(]*\*.*"
 )
@@ -29,7 +31,7 @@ _OPERATORS: dict[type, Callable[[int, int], int]] = {
 
 @dataclass(frozen=True, slots=True)
 class Word:
-    """One argument. What only a run would tell stays in `text` as written, such as `$HOME`."""
+    """One argument. A part that depends on the run, such as `$HOME`, stays in `text` as written."""
 
     text: str
     line: int
@@ -187,4 +189,4 @@ class Expander:
             return int(word.text)
         if isinstance(node, ast.BinOp) and type(node.op) in _OPERATORS:
             return _OPERATORS[type(node.op)](self._evaluate(node.left), self._evaluate(node.right))
-        raise ValueError("only a run can tell")
+        raise ValueError("the value depends on the run")

@@ -1,4 +1,4 @@
-"""What the shell would make of a value at each placeholder of a snippet."""
+"""How the shell would treat a value at each placeholder of a snippet."""
 
 import re
 from functools import lru_cache
@@ -27,12 +27,13 @@ _INTERPRETERS = re.compile(
     r"|--wrap\b"
 )
 _FEEDS_A_SHELL = re.compile(r"\|\s*(?:sudo +)?(?:ba|z|da)?sh\b|sh\s+<<<")
-# What follows one of these is itself a program or a script.
+# What follows one of these is itself a program or a script: `xargs `, `bash -c `, `ssh host `.
 _RUNS_NEXT = re.compile(
     r"(?:^|[\s/])(?:eval\s.*|(?:source|\.|exec|xargs|nohup|time|watch|-exec)\s+"
     r"|(?:(?:ba|z|da)?sh|python[\d.]*)\s+(?:-\w+\s+)*|ssh\s+(?:-\w+\s+)*\S+\s+)\Z",
     re.DOTALL,
 )
+# After `--` or `grep -e`, a word that starts with a dash is not read as a flag.
 _TAKES_ANY_WORD = re.compile(r"\s(?:--|-\w*e)\s+\Z")
 
 
@@ -64,7 +65,7 @@ def slots_of(text: str) -> dict[int, Slot]:
 def _slot(root: Node, source: bytes, offset: int, is_program: bool) -> Slot:
     path = list(ancestors(root.descendant_for_byte_range(offset, offset + 1)))
     kinds = [node.type for node in path]
-    # `$(...)` starts afresh, even inside double quotes.
+    # Quotes around a `$(...)` do not apply to the command inside it.
     own = kinds[: kinds.index("command_substitution")] if "command_substitution" in kinds else kinds
     command = next((node for node in path if node.type == "command"), path[0])
     before = source[command.start_byte : offset].decode().replace("\\\n", " ")

@@ -126,7 +126,7 @@ def _with_relevant_flags(name: str, command: str, stems: frozenset[str]) -> Tool
 
 @lru_cache(maxsize=1024)
 def _is_in_no_script(name: str, subject: str) -> bool:
-    """Say whether a word starts no flag of any model's script, so that trying more is no use."""
+    """Tell whether no model's script has a flag that starts with this word."""
     return subject.startswith("--") and not any(
         each.startswith(subject) for each in _spellings(name)
     )
@@ -147,7 +147,7 @@ def _attempts(tool: Tool, invocation: Invocation) -> list[Attempt]:
 
 
 def _platform(tool: Tool, invocation: Invocation) -> Validation:
-    """The catalog holds one release, so an unfamiliar flag may only be from another."""
+    """The catalog holds one release, so an unknown flag is a warning: another may have it."""
     release, command = tool.releases[-1], invocation.command or ""
     interface = platform_interface(tool.name, command)
     arguments = read_arguments(invocation.args, interface, tool.parser, invocation.program.line)
@@ -214,7 +214,7 @@ def _outside_catalog(tool: Tool, invocation: Invocation, version: str) -> Valida
 def _no_such_tool(
     tool: Tool, invocation: Invocation, version: str, nearest: Attempt, having: str
 ) -> Validation:
-    # Scripts are copied between releases and checkouts, so they may be there all the same.
+    # Scripts are copied between releases and checkouts, so a user may have one anyway.
     is_script = tool.name.endswith(".py")
     name = posixpath.join(invocation.command or "", tool.name) if is_script else invocation.name
     message = f"{product(tool)} {short(version)} has no {name}: it is in {having}."

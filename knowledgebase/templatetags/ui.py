@@ -84,7 +84,7 @@ def corrected(command: Command) -> SafeString:
 
 @register.filter
 def short_link(url: str) -> str:
-    """Name a source by what tells it from the others: its thread or file, not a commit id."""
+    """Shorten a source's address to its repository and its thread or file."""
     address = url.partition("://")[2].removeprefix("www.").rstrip("/")
     if thread := re.match(r"github\.com/([^/]+/[^/]+)/(?:issues|pull|discussions)/(\d+)", address):
         return f"{thread[1]}#{thread[2]}"

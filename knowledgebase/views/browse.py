@@ -101,7 +101,7 @@ def _choices(
 
 
 def _versions(entries: list[Entry], filters: Filters) -> list[tuple[str, str, int]]:
-    """Return (release, label, count), newest first. Releases mean something only in a stack."""
+    """Return (release, label, count), newest first. A stack must be chosen first."""
     if filters.stack not in STACK_NAMES or filters.stack == "platform":
         return []
     pool = list(filter(replace(filters, version="").admit, entries))

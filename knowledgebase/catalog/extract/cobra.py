@@ -9,6 +9,7 @@ from knowledgebase.catalog.extract.binary import run
 from knowledgebase.catalog.extract.source import Extracted, ExtractionError
 from knowledgebase.catalog.model import Flag, Interface, ValueType
 
+# Lines of each program's help: `  -e, --env list  ...` and `    -o, --output='':`.
 _DOCKER_FLAG = re.compile(r"(?m)^ {2}(?:(-\w), | {4})(--[\w-]+)(?: (\S+))?(?: {2}|$)")
 _KUBECTL_FLAG = re.compile(r"(?m)^ {4}(?:(-\w), )?(--[\w-]+)=(.*):$")
 _COMMAND_LIST = re.compile(r"(?m)^(?=\S).*Commands.*:\n((?: {2}.*\n)+)")

@@ -7,6 +7,7 @@ from knowledgebase.catalog.extract.source import Extracted, ExtractionError, Sou
 from knowledgebase.catalog.model import Flag, Interface
 
 _WORD = r'(?:NULL|"([^"]+)"),\s*'
+# { NULL, 'c', "np", "np", 1, &count, OPAL_CMD_LINE_TYPE_INT, "..." },
 _OPTION = re.compile(
     rf"""\{{\s*(?:NULL|"\w+"),\s*'(?:\\0|(.))',\s*{_WORD}{_WORD}"""
     r"(\d),\s*(?:NULL|([^,]+)),\s*OPAL_CMD_LINE_TYPE_(\w+)"

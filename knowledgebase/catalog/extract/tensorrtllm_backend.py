@@ -30,7 +30,7 @@ def _script(source: SourceTree, name: str) -> Interface:
 
 
 def _templates(source: SourceTree) -> dict[str, Interface]:
-    """Return keys by model name. Users copy the sets anywhere, so namesakes are pooled."""
+    """Return keys by model name. Templates with the same model name are merged."""
     keys: dict[str, set[str]] = defaultdict(set)
     for path in source.glob(*(f"{root}all_models/*/config.pbtxt" for root in _ROOTS)):
         keys[PurePosixPath(path).parent.name] |= set(re.findall(r"\$\{(\w+)\}", source.read(path)))

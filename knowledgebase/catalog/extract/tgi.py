@@ -5,6 +5,7 @@ import re
 from knowledgebase.catalog.extract.source import Extracted, ExtractionError, SourceTree
 from knowledgebase.catalog.model import Flag, Interface, ValueType
 
+# #[clap(long, env)] num_shard: Option<usize>,
 _FIELD = re.compile(r"#\[(?:clap|arg)\((.*?)\)\]\s*(\w+): ([\w<>]+),", re.DOTALL)
 _VARIANT = re.compile(r"((?:#\[.*?\]\s*)*)(\w+),", re.DOTALL)
 _TYPES: dict[str, ValueType] = {r"[ui](\d+|size)": "int", r"f\d+": "float", "String": "str"}

@@ -5,6 +5,7 @@ import re
 from knowledgebase.catalog.extract.source import Extracted, ExtractionError, SourceTree
 from knowledgebase.catalog.model import Flag, Interface, ValueType
 
+# {OPTION_PORT, "port", Option::ArgInt, "..."},
 _OPTION = re.compile(r'\{\s*(OPTION_\w+),\s*"([\w-]+)",\s*(?:Option::Arg(\w+)|"([^"]*)")')
 _COMPARED = re.compile(r'_str == "(\w+)"')
 _READ_AS: dict[str, ValueType] = {

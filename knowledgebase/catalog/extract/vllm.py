@@ -100,7 +100,7 @@ def _keywords_by_field(rules: str, json_type: Unknown, cls: Any) -> dict[str, di
     result = {}
     for field in fields(cls):
         keywords = _keywords(list(members(field["type"])), rules, json_type)
-        if f"'{field['name']}'" in rules:  # Singled out for a parser of its own, as for `32k`.
+        if f"'{field['name']}'" in rules:  # It has its own converter, such as the one for `32k`.
             keywords["type"] = UNKNOWN
         result[field["name"]] = {"help": "", **keywords}
     return result
@@ -137,7 +137,7 @@ def _is_dataclass(hint: Any) -> bool:
 
 
 def _literal(hints: list[Any]) -> dict[str, Any]:
-    """Only `str` in a union lifts the choices: another type, such as torch.dtype, does not."""
+    """Only `str` in a union allows any value. Another type, such as torch.dtype, does not."""
     if any(hint is not None and name_of(hint) in ("str", "") for hint in hints):
         return {"type": Unknown("str"), "choices": [UNKNOWN]}
     options = [option for hint in hints if name_of(hint) == "literal" for option in hint.args]

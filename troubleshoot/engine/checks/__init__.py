@@ -1,6 +1,6 @@
 """Checks on scripts and configs, before launch or beside a log. docs/checks.md lists them.
 
-The work is imported on first use: most diagnoses have nothing to check, and must start fast.
+The checks are imported on first use: most diagnoses have nothing to check, and must start fast.
 """
 
 from collections.abc import Iterable, Mapping, Sequence

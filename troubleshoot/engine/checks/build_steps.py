@@ -13,7 +13,7 @@ PP_FLAGS = ("--pp_size", "--pp-size")
 
 @dataclass(frozen=True)
 class Artifact:
-    """A checkpoint or an engine. A number is None where only a run would tell."""
+    """A checkpoint or an engine. A number is None where it depends on the run."""
 
     origin: str
     # As the script wrote it, and from the script's first folder. Empty when not given.
@@ -33,7 +33,7 @@ class Artifact:
 
 @dataclass
 class Builds:
-    """`built` pairs each trtllm-build with its engine, and `before` is what each step can use."""
+    """`built` pairs each trtllm-build with its engine, `before` each step with earlier engines."""
 
     engines: list[Artifact] = field(default_factory=list)
     built: list[tuple[Step, Artifact]] = field(default_factory=list)
@@ -65,7 +65,7 @@ def paths_of(step: Step, path: str | None) -> frozenset[str]:
 
 
 def artifact_at(paths: frozenset[str], artifacts: list[Artifact]) -> Artifact | None:
-    """Return the latest artifact at a path. One with no path of its own may be at any."""
+    """Return the latest artifact at a path. One whose path is unknown matches any."""
     named = [each for each in artifacts if each.paths & paths]
     ends = [
         each

@@ -64,7 +64,7 @@ class Step:
         return word.text if word else None
 
     def count(self, *flags: str, default: int | None = None) -> int | None:
-        """Return a flag's number, its default when surely absent, or None if only a run tells."""
+        """Return a flag's number, its default when surely absent, or None if it is unknown."""
         if not self.arguments.use(*flags):
             return None if self.arguments.open else default
         return as_count(self.text(*flags))
@@ -216,7 +216,7 @@ class Deployment:
 
 
 def _normalised(file: CheckFile) -> CheckFile:
-    """Undo what Windows and chat add, keeping the line numbers."""
+    """Remove Windows line ends and Markdown fences, keeping the line numbers."""
     text = with_unix_newlines(file.text)
     if text.lstrip().startswith("```"):
         text = re.sub(r"(?m)^ *```\w* *$", "", text)
@@ -237,7 +237,7 @@ def given_versions(versions: Mapping[str, str]) -> dict[str, str]:
 
 
 def readable_versions(versions: Mapping[str, str]) -> dict[str, str]:
-    """Keep what parses. Triton may be given by its container's tag, such as 24.07."""
+    """Keep the valid versions. Triton may be given by its container's tag, such as 24.07."""
     found = {}
     for stack, text in versions.items():
         if stack == "triton" and text[:2].isdecimal():

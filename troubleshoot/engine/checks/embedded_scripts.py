@@ -6,6 +6,7 @@ import shlex
 
 _DOCKERFILE = re.compile(r"(?:[ \t]*(?:#.*|ARG .*)?\n)*(?:FROM|RUN|CMD|ENTRYPOINT) ")
 _UNIT = re.compile(r"(?m)^(?:\[Service\]|ExecStart=.*)$")
+# RUN --mount=type=cache,target=/root/.cache pip install vllm
 _INSTRUCTION = re.compile(r"\s*(RUN|CMD|ENTRYPOINT) +(?:--\S+\s+)*")
 _EXEC = re.compile(r"\s*Exec(?:Start|StartPre|StartPost) *= *[-+!:]*")
 # One instruction: lines that end with a backslash, any comments among them, and a last line.
@@ -23,7 +24,7 @@ def script_in(name: str, text: str) -> str | None:
 
 
 def _code(lines: re.Match[str]) -> str:
-    """Neither format minds a comment or a space after a backslash, as bash would."""
+    """Remove comments and spaces after a backslash, which both formats allow and bash does not."""
     return re.sub(r"(?m)(?<=\n)[ \t]*#.*$|\\[ \t]+$", r"\\", lines[0])
 
 

@@ -14,6 +14,7 @@ _SUFFIXES: dict[str, FileKind] = {
     **dict.fromkeys((".sh", ".bash", ".sbatch", ".slurm"), "script"),
 }
 _COMMENTS = r"\ufeff?(?:[ \t]*(?:#.*|---)?\r?\n)*[ \t]*"
+# How each kind starts:  #!/bin/bash    {"    name: "ensemble" platform    apiVersion:
 _STARTS: dict[FileKind, str] = {
     "script": r"\ufeff?#!.*\b(?:ba|z|da)?sh\b",
     "json": r'\ufeff?\s*\{\s*"',
@@ -43,5 +44,5 @@ def is_checkable(name: str, head: str) -> bool:
         return bool(is_config) and not re.search(r"\}[ \t\r]*\n\{", head[:4096])
     if kind == "yaml":
         return bool(re.search(r"\bimage:", head))
-    # A pasted script is often followed by its output, so only a script's name settles it.
+    # A pasted script is often followed by its output, so a script is known only by its name.
     return kind is not None and kind_of(name, "") == kind

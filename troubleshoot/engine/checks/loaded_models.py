@@ -26,7 +26,7 @@ _LOADERS = (
 
 
 def loaded_models(deployment: Deployment) -> list[tuple[Step, ModelConfig]]:
-    """Pair by folder name. One config and one model go together whatever they are called."""
+    """Pair commands and configs by folder name. A sole config goes with a sole model."""
     configs = [config for config in deployment.configs if config.kind == "model"]
     steps = [(step, _model_name(step)) for step in deployment.steps if step.tool in _LOADERS]
     if len(configs) == 1 and len({name for _, name in steps}) == 1:

@@ -9,7 +9,7 @@ from knowledgebase.vocabulary import family_of
 from troubleshoot.engine.checks.line_numbers import line_of_last
 from troubleshoot.engine.checks.report import CheckFile
 
-# Where each fact stands, best first. Engines nest it, and so do multimodal models.
+# Where to look for each setting, in order. Engines and multimodal models nest theirs.
 _SECTIONS = ("text_config.", "llm_config.", "pretrained_config.", "builder_config.", "")
 _KEYS = {
     "tp": ("mapping.tp_size", "tensor_parallel"),

@@ -28,7 +28,7 @@ class Layout:
                 self.subfolders[folder].add(name)
 
     def versions(self, model: "TritonModel") -> set[int]:
-        """Triton passes over a folder with a leading zero."""
+        """Return a model's version numbers. Triton ignores a folder with a leading zero."""
         names = self.subfolders[model.folder]
         return {int(n) for n in names if n.isdecimal() and len(n) < 19 and n == str(int(n))}
 

@@ -1,4 +1,4 @@
-"""The bundled runbook for each kind of problem. A test holds these to the entries."""
+"""The bundled runbook for each kind of problem. A test checks that each exists."""
 
 RANK_COUNT = "trtllm-rank-count-mismatch"
 PARALLEL_SIZES = "trtllm-parallel-sizes-inconsistent"
@@ -16,7 +16,7 @@ BATCH_SIZE = "trtllm-batch-exceeds-engine-limit"
 NO_REPOSITORY = "triton-repository-path-not-found"
 JSON_SYNTAX = "json-config-does-not-parse"
 
-# By the kind of issue.
+# By the kind of flag problem.
 FLAGS = {
     "unknown": "unrecognized-argument",
     "removed": "unrecognized-argument",

@@ -37,7 +37,7 @@ class TritonModel:
 
     @property
     def names(self) -> set[str]:
-        """Return what an ensemble may call it. The two differ only where that is reported."""
+        """Return its folder's name and its configured name. An ensemble may use either."""
         return {posixpath.basename(self.folder), self.config.name if self.config else ""} - {""}
 
     def parameter(self, key: str) -> str | None:

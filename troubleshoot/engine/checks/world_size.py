@@ -39,7 +39,7 @@ def _launch(step: Step, engines: list[Artifact], served: frozenset[str]) -> Iter
         yield _without_mpirun(step, named)
     if not ranks or (step.tool == "run.py" and not named):
         return
-    # A container may see the engine under another path, so any engine that fits will do.
+    # A container may see the engine under another path, so one engine that fits is enough.
     candidates = [named] if named else engines
     if candidates and all(each.ranks and each.ranks != ranks for each in candidates):
         sure = len(candidates) == 1 or not paths

@@ -26,7 +26,7 @@ def digest_of_code(*packages: str) -> str:
 
 
 def cached(kind: str, key: str, build: Callable[[], bytes]) -> bytes:
-    """Return what `build` returns, from disk when it is there. A broken cache only costs time."""
+    """Return what `build` returns, from disk when it is there. A damaged file is built again."""
     try:
         path = _folder() / f"{kind}-{key[:32]}"
     except RuntimeError:  # The user has no home folder.

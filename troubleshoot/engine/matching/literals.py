@@ -41,7 +41,7 @@ def triggers_for(pattern: str, tag: int, once: bool = False) -> list[Trigger]:
 
 
 def _with_a_rare_end(word: str) -> str:
-    """Hyperscan finds a word by its last bytes, and loses time where routine lines have those."""
+    """Trim an ending that routine lines often have. Hyperscan looks for a word's end first."""
     while len(word) > _SHORTEST_TRIMMED and word[-4:].lower() in _COMMON_TEXT:
         word = word[:-1]
     return word
@@ -67,6 +67,7 @@ def required_words(pattern: str) -> Words | None:
 
 
 def _selectivity(words: Words) -> float:
+    """Score a set of alternatives: longer words and fewer of them give fewer false hits."""
     return min(_LONG_ENOUGH, *map(len, words)) - min(len(words), 30) / 32
 
 

@@ -26,7 +26,7 @@ class Trigger(NamedTuple):
 
 
 def not_after(text: str) -> str:
-    """Return an expression for whatever ends otherwise than this. Hyperscan cannot look behind."""
+    """Return an expression for input that does not end in `text`. Hyperscan has no look-behind."""
     others = (
         f"(?:^|[^{re.escape(char)}]){re.escape(text[at + 1 :])}" for at, char in enumerate(text)
     )

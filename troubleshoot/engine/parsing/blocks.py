@@ -1,15 +1,19 @@
-"""Runs of lines that only their first and last line tell apart: prompts, listings, warnings."""
+"""Blocks known by their first and last line: customers' prompts, source listings, warnings."""
 
 import re
 from itertools import takewhile
 
 from troubleshoot.engine.model.lines import Kind, Level, Line
 
+# Generated text: 'Dear Sam,
 _OPEN_TEXT = re.compile(r"""(?:(?:In|Out)put(?: \[Text[^\]]*\])?|Prompt|Generated text): ?(["'])""")
+# Received request 7: prompt: 'the quote is not closed on this line
 _OPEN_PROMPT = re.compile(r"""prompt(?:: |=)(["'])(?:(?!\1).)*$""")
+# /venv/lib/hub.py:128: FutureWarning: ...
 _RAISED_WARNING = re.compile(r"\S{1,400}:\d+: [A-Z]\w*Warning:")
 _WARNING_SOURCE = re.compile(r"(?:warnings\.)?warn\(|from \S+ import |import \w")
 _LONGEST_WARNING = 12
+# triton.compiler.errors.CompilationError: at 12:4:
 _LISTING = re.compile(r"Error: at \d+:\d+:$")
 _LONGEST_BLOCK = 100
 
@@ -21,7 +25,7 @@ def mark_blocks(lines: list[Line]) -> None:
 
 
 def _mark_customer_prompts(lines: list[Line]) -> None:
-    """A prompt or a completion that is printed as it is may run over many lines."""
+    """A customer's prompt or a completion that is printed unescaped may span many lines."""
     for line in lines:
         opening = line.text[0] in "IOPG" and _OPEN_TEXT.match(line.text)
         if opening and (opening.end() == len(line.text) or not line.text.endswith(opening[1])):
@@ -39,7 +43,7 @@ def _mark_until(lines: list[Line], first: Line, closing: str) -> None:
 
 
 def _mark_listings(lines: list[Line]) -> None:
-    """A kernel compiler quotes the source between its exception and its message, up to a caret."""
+    """The Triton kernel compiler quotes source code after its exception, ending with a caret."""
     for line in lines:
         if line.text[-1] == ":" and _LISTING.search(line.text[-40:]):
             below = lines[line.order + 1 : line.order + _LONGEST_BLOCK]
@@ -54,7 +58,7 @@ def _continues_warning(warning: Line, line: Line) -> bool:
 
 
 def _mark_warnings(lines: list[Line]) -> None:
-    """A Python warning runs up to the statement that gave it, at whatever level it is passed on."""
+    """Mark each line of a Python warning as one, even where a logger relays it as an error."""
     for line in lines:
         if "Warning:" in line.text and _RAISED_WARNING.match(line.text):
             below = lines[line.order + 1 : line.order + _LONGEST_WARNING]

@@ -1,12 +1,13 @@
 """A terminal's control codes, in every spelling in which they reach a log.
 
-Unwrapping takes them out, so redaction must look across the very same ones.
+Parsing removes them, so redaction uses the same patterns to find a secret that one splits.
 """
 
 import re
 
 from troubleshoot.engine.matching.scanner import not_after
 
+# The escape character, and how syslog, JSON, Python and pagers write it.
 _ESCAPES = (
     *("\x1b", "#033", "\\033", "\\e", "\\x1b", "\\x1B", "\\u001b", "\\u001B"),
     *("^[", "\ufffd", "␛", "ESC"),
@@ -14,7 +15,7 @@ _ESCAPES = (
 _BODY = r"\[[0-9;?]{0,24}[A-Za-z]"
 _CONTROLS = [chr(code) for code in range(32) if chr(code) not in "\t\n\r"]
 
-# Each form starts with a literal, which lets `re` skip to it. The last has lost its escape.
+# Each form starts with a literal, which lets `re` skip to it. The last is "[0m" with no escape.
 CODE = "|".join(
     (
         *(re.escape(escape) + _BODY for escape in _ESCAPES),

@@ -1,7 +1,7 @@
-"""Envelopes that are in no table, learnt from the log itself.
+"""Envelopes that envelopes.py does not list, found from the log itself.
 
-What stands before a line that is easy to recognise, and before most other lines too, is a prefix:
-stern's, a CI job's, `grep -n`'s, an indentation, or that of a script which relays a child's output.
+Text is taken for a prefix if it stands before a known start of a line, and before most other lines
+too. Such prefixes come from stern, CI jobs, `grep -n`, indentation, and scripts that relay output.
 """
 
 import re
@@ -15,6 +15,7 @@ _KNOWN_LINE_START = re.compile(
     r'|Traceback \(most|  File "|terminate called|  what\(\):|\+-----'
     r"|\d{4}-\d\d-\d\dT\S+Z +[A-Z]{4}"
 )
+# A word with a digit in it, such as a time or a pod's name, may differ from line to line.
 _VARYING = re.compile(r"[\w.-]*\d[\w.-]*")
 _TRACEBACK = "Traceback (most recent call last):"
 _SAMPLE_LINES, _LONGEST_PREFIX = 24, 120
@@ -42,7 +43,7 @@ def strip_learnt_prefix(lines: list[Line]) -> None:
 
 
 def strip_record_prefixes(lines: list[Line]) -> None:
-    """Take off what a logger's own format repeats, behind its level, on each line of a record."""
+    """Remove the text that a custom log format repeats after the level on each line of a record."""
     prefixes = set()
     for line, below in pairwise(lines):
         if line.header and line.text.endswith(_TRACEBACK):
@@ -56,7 +57,7 @@ def strip_record_prefixes(lines: list[Line]) -> None:
 
 
 def _is_known(prefix: str) -> bool:
-    """A known envelope is left to its own row, which also reads the rank and the container."""
+    """Tell whether envelopes.py reads this prefix. It also takes the rank and container from it."""
     line = Line(0, 0, f"{prefix}{{")
     EnvelopeRemover().remove(line)
     is_relay = not line.repeating and line.level is Level.INFO

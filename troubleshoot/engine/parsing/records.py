@@ -10,6 +10,8 @@ from troubleshoot.engine.model.lines import Level, Line
 from troubleshoot.engine.parsing.colours import without_colours
 from troubleshoot.engine.parsing.envelopes import EnvelopeRemover, level_named
 
+# After the timestamp. F is a full line, and P a part of one.
+#   stderr F text
 _CRI = re.compile(r"std(?:out|err) ([FP])(?: |$)")
 _FIELD = re.compile(r'"(\w+)": ?"((?:[^"\\]++|\\.)*+)')
 _MESSAGE_KEYS = ("log", "message", "msg", "MESSAGE", "textPayload", "event", "line")
@@ -28,7 +30,7 @@ class _Record:
 
 
 def open_records(lines: Iterable[Line], depth: int = 0) -> Iterator[Line]:
-    """Peel each line, join partial records, and give a record's lines the record's number."""
+    """Remove envelopes and join partial records. A record's lines keep the record's number."""
     pending: dict[str, Line] = {}
     remove_envelopes = EnvelopeRemover().remove
     for line in lines:
@@ -60,7 +62,8 @@ def _inner(line: Line, depth: int) -> Iterator[Line]:
 
 
 _BREAK = re.compile(r"\r?\n|#012")
-# A progress bar leaves its line open, so the next record starts right behind it.
+# A progress bar leaves its line open, so the next record follows on the same line:
+#   3/4 [00:09<00:03, 3.1s/it]ERROR ...
 _BAR_END = re.compile(r"(?:it/s|s/it|B/s)(?:, [^\]]{0,80})?\](?=\s*\S)")
 _MOST_REDRAWS = 40
 # Copied from a terminal, a line may be padded to its width and run on into the next.
@@ -100,7 +103,7 @@ def _record(text: str) -> _Record | None:
         return None
     try:
         fields = json.loads(text, strict=False)
-    except (ValueError, RecursionError):  # Cut off, perhaps: the fields that are there will do.
+    except (ValueError, RecursionError):  # It may be cut off, so use the fields that it has.
         fields = {name: _string(value) for name, value in _FIELD.findall(text[:_LONGEST_JOIN])}
         fields = fields if fields.keys() & _LEVEL_KEYS else {}
     return _from_json(fields)

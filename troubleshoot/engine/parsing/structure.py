@@ -9,9 +9,16 @@ from troubleshoot.engine.parsing.blocks import mark_blocks
 
 _CLASS_ENDS = "Error|Exception|Interrupt|Exit|Timeout|Failure|Failed|NotFound|Errors|Group"
 EXCEPTION_CLASS = rf"(?:[A-Za-z_]\w*\.)*(?:[A-Z_]\w*(?:{_CLASS_ENDS})(?:_\w+)?|Exception)"
+# torch.OutOfMemoryError: CUDA out of memory.
 _EXCEPTION = re.compile(rf"(?:[*-] |Caused by: )?{EXCEPTION_CLASS}(?:\(\w+\))?(?::(?!:)|$| rank=)")
 # At the end of a traceback any class will do: socket.gaierror, queue.Empty, Unsupported.
 _ANY_CLASS = re.compile(r"(?:(?:[\w<>]+\.)+\w+|[A-Z][a-z]+[A-Z]\w*)(?:\([A-Z]\w+\))?(?:: |:?$)")
+# Each group but `python` is named for the Kind that it gives. A sample of each:
+#   CHAIN       During handling of the above exception, another exception occurred:
+#   python      File "/app/server.py", line 12, in load
+#   FRAME       frame #3: c10::Error::Error() + 0x57
+#   SOURCE      raise ValueError(message)
+#   DECORATION  ==========
 _FORMS = re.compile(
     r"""
     (?P<CHAIN>During\ handling\ of\ the\ above|The\ above\ exception\ was\ the\ direct)
@@ -34,13 +41,14 @@ _FORMS = re.compile(
     """,
     re.VERBOSE,
 )
-# Spares most lines the patterns below, none of which starts with two such words.
+# A line that starts like a sentence cannot match `_FORMS`, so that slower search is skipped.
 _SENTENCE = re.compile(
     r"(?!File|Cell|During|The ab|Exception r|Extension m|Stack|Backtrace)[A-Z][a-z]+ [a-z]"
 )
 _TRACEBACK = re.compile(
     r"Traceback (?:of TorchScript, \w+ code )?\(most recent call last\):?[ ─╮]*$"
 )
+# Loading:  50%|#####     | 2/4
 _PROGRESS = re.compile(r"%(?:\|| Completed \|)|it \[\d")
 _BEFORE_COMMAND = rf"{POSSIBLE_SHELL_PROMPT}|(?i:command|cmd)(?:=|: )"
 _PROGRAMS = (
@@ -52,11 +60,15 @@ _PROGRAMS = (
     r"|(?:singularity|apptainer) (?:run|exec) |kubectl [a-z]+ |curl (?:-|http|local)"
     r"|(?:uv )?pip3? install |export \w+=|\w+\.py --"
 )
+# A known program, or any text after a shell's prompt.
+#   + CUDA_VISIBLE_DEVICES=0 /opt/bin/vllm serve org/model
+#   me@gpu-1:~$ ls
 _COMMAND = re.compile(
     rf"(?:{_BEFORE_COMMAND})?(?P<command>(?:(?:[A-Z_][A-Z0-9_]*=\S*|sudo|env|nohup|exec|time) )*"
     rf"(?:[\w.~$-]*/)*(?:{_PROGRAMS}).*)|{SHELL_PROMPT}(?: |$)"
 )
 _PYTHON_WARNING = re.compile(r"[A-Z]\w*Warning: |(?i:warning|warn|note)\b[:!]")
+# return await self.engine.start(config)
 _STATEMENT = re.compile(
     r"(?:return |await |yield |with |[\w.\[\], ]+ = )*[\w.]+\((?:.*[(),:])?|(?:yield|await) \S.*"
 )

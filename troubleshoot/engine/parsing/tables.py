@@ -18,8 +18,8 @@ def join_cells(lines: Iterable[Line]) -> Iterator[Line]:
             continue
         cells = text[1:].removesuffix("|").split("|", 2)
         last = cells[-1]
-        # A cell that was broken fills its column. Where runs of spaces were squeezed out of
-        # the paste, every cell does, and only a long one can have been broken.
+        # A cell that continues on the next row has no padding. A paste with its spaces collapsed
+        # has no padding anywhere, so the cell must also be long.
         full = len(last) - len(last.rstrip()) <= 2 and len(last) > 40
         row, was_full = open_rows.get(line.stream, (None, False))
         if row is None or line.after_gap or any(cell.strip() for cell in cells[:-1]):

@@ -11,6 +11,7 @@ _NARROWEST, WIDEST = 40, 400
 _BORDERS = (" |", "-+", "│", "╮", "╯")
 _DRAWING = re.compile(r"(?:[-─=]{8}| {8}|[|│╮╯])$")
 _SENTENCE = re.compile(r"[A-Z][a-z]+\b")
+# How a line of its own starts, as opposed to the rest of the line above.
 _NEW_LINE = re.compile(
     r"\s*$|[\[(+|│╭╰{]|[-=*#]{4}|[IWEF]\d{4} |\d{4}-\d\d-\d\d|(?:INFO|WARN|ERROR|DEBUG)|Traceback "
     r'|\s*File "|\s*\^+$|[A-Z][A-Z0-9_]{2,}=|[\w.]*(?:Error|Exception)(?::|$)'
@@ -30,13 +31,13 @@ def wrap_width(lines: Sequence[str]) -> int | None:
     short = (line for line in lines if width - 4 <= len(line) < width)
     nearly = sum(not _DRAWING.search(line[-8:]) for line in short)
     usual = width in _USUAL_WIDTHS
-    evidence = {lines[at] for at in broken if not _SENTENCE.match(lines[at + 1])}
-    enough = len(evidence) >= (1 if usual else 2)
+    distinct_breaks = {lines[at] for at in broken if not _SENTENCE.match(lines[at + 1])}
+    enough = len(distinct_breaks) >= (1 if usual else 2)
     return width if enough and len(broken) * 2 >= len(full) and len(full) + usual > nearly else None
 
 
 def wraps_onto(line: str, below: str) -> bool:
-    """Rows of a table and lines of one kind have one length too, but they also look alike."""
+    """Tell whether `below` continues `line`. It does not if they look alike, as table rows do."""
     mid_word = line[-1:].isalpha() and below[:1].islower()
     if (_NEW_LINE.match(below) and not mid_word) or _start(line) == _start(below):
         return False

@@ -13,8 +13,8 @@ _ENTRY_POINT = re.compile(r"in (?:<module>|_run_module_as_main|_bootstrap)$")
 class Traceback:
     """`last` is the innermost frame, and `source` the statement that raised.
 
-    `chain` is the first traceback of a chain of exceptions. One that starts at a program's entry
-    point `ended_process`; one that Python `ignored` came from clean-up code.
+    `chain` is the first traceback of a chain of exceptions. `ended_process` means that it starts
+    at a program's entry point, and `ignored` that Python printed "Exception ignored" above it.
     """
 
     first: Line

@@ -12,6 +12,8 @@ from troubleshoot.engine.parsing.terminal_wraps import wrap_width, wraps_onto
 _ESCAPE = re.compile(r'\\(?:u([0-9a-fA-F]{4})|([nrt"\\/\']))')
 _ESCAPES = {"n": "\n", "r": "", "t": " "}
 _RAY_REPEATS = re.compile(r" ?\[repeated (\d{1,9})x across cluster\].*")
+# Rich ends a line with its source position, after padding.
+#   loading the model    server.py:42
 _RICH_PLACE = re.compile(r"  \S+\.py:\d+$")
 _FENCE = re.compile(r"(?:```|~~~)[\w-]*")
 _LOG_LIKE = re.compile(r'Traceback |File "|[\w.]*(?:Error|Exception):|\$ ')
@@ -22,7 +24,7 @@ def unwrap(rows: Sequence[Row]) -> list[Line]:
     """Return the lines that are not blank, each with single spaces and its place in the file."""
     lines = _join_wraps(list(_decoded(rows)))
     strip_learnt_prefix(lines)
-    # Rows are joined to the row above after it was passed on, so the tables must be read whole.
+    # join_cells changes a row after yielding it, so it must finish before the next step starts.
     cells = list(join_cells(_unquoted(open_records(lines))))
     strip_record_prefixes(cells)
     tidy = list(_tidied(cells))

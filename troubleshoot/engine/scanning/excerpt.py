@@ -1,7 +1,7 @@
 """Choosing which lines of a large log to keep.
 
-Of each shape the first and the last few lines are kept and the rest counted, so a storm of errors
-costs neither time nor memory.
+Lines that differ only in numbers and ids have the same shape. The first and last few lines of each
+shape are kept and the rest are counted, so a million repeats of an error take little memory.
 """
 
 from collections import OrderedDict, deque
@@ -13,10 +13,10 @@ from troubleshoot.engine.rules import markers
 from troubleshoot.engine.rules.knowledge import FIRST_FACT_TAG, Knowledge
 from troubleshoot.engine.scanning.shapes import MANY_HITS, Groups, Key, group
 
-_HEAD, _TAIL = 30, 60
-_FIRST, _LAST = 8, 2
+_HEAD, _TAIL = 30, 60  # Lines kept from the start and the end of the file.
+_FIRST, _LAST = 8, 2  # Lines kept of each shape.
 _MOST_LINES_BACK = 500
-_BUDGET_BYTES = 1 << 18  # Bytes of shapes for the earliest of one tier, and as many for the latest.
+_BUDGET_BYTES = 1 << 18  # For a priority's earliest shapes, and again for its latest.
 _LINE_COST = 24
 _CONTEXT_BYTES = 2048
 
@@ -39,7 +39,7 @@ class Excerpt:
 
 
 class _HitRule(NamedTuple):
-    """How much a hit matters, 0 most, and how many lines around it are needed to read it."""
+    """A hit's priority, 0 being the highest, and how many lines to keep before and after it."""
 
     priority: int
     before: int
@@ -59,6 +59,8 @@ _BY_MARKER = {
 
 @dataclass(slots=True)
 class _Window:
+    """The lines around one hit. Those after it may still be to come, in the next block."""
+
     start: int
     hit: int
     end: int
@@ -80,7 +82,7 @@ class _Shape:
 
 
 class _Budget:
-    """Shapes of one importance, so that chatter cannot crowd out a crash."""
+    """The shapes of one priority. Each has its own room, so routine lines displace no error."""
 
     def __init__(self) -> None:
         self.early: dict[Key, _Shape] = {}
@@ -141,7 +143,7 @@ class Collector:
             self._recent_lines -= self._recent.popleft()[1]
 
     def finish(self, room: int) -> Excerpt:
-        """Return what was kept, or as much of it as fits in `room` lines, the weightiest first."""
+        """Return what was kept, or as much of it as fits in `room` lines, by priority."""
         tail = _clipped(self._last_lines(_TAIL))
         kept = dict(enumerate(self._head.lines, 1))
         kept.update(enumerate(tail, self._lines - len(tail) + 1))
@@ -184,7 +186,7 @@ class Collector:
             shape.last += [self._window(lines, at, rule) for at in places[room:][-_LAST:]]
 
     def _admit(self, groups: Groups) -> dict[_Shape, list[int]]:
-        """Late shapes displace one another, so their lines are taken one by one, in order."""
+        """Find each line's shape. Late shapes displace one another, so their lines go in order."""
         found: dict[_Shape, list[int]] = {}
         not_early = []
         for key, places in groups.items():

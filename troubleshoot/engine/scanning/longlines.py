@@ -1,4 +1,4 @@
-"""Cutting a line of any length down to the parts worth reading, as it streams by."""
+"""Cutting a line of any length down to the parts worth reading, while it is read."""
 
 from collections import deque
 
@@ -12,7 +12,7 @@ _KEPT = 6
 class LongLine:
     """Keeps a line's two ends and its first and last few hits, each with the text on both sides.
 
-    The parts are joined by carriage returns, which later stages read as they read a progress bar.
+    The parts are joined by carriage returns, so that parsing splits them into separate lines.
     """
 
     def __init__(self, knowledge: Knowledge) -> None:

@@ -15,7 +15,7 @@ from troubleshoot.engine.scanning.shapes import MANY_HITS
 # A log within one of these sizes, in lines and bytes, is kept whole.
 _SHORT_LOGS = ((250, 1 << 18), (2000, 50_000))
 _LARGE_LOG = 1 << 21
-_AHEAD = 2  # Blocks. A longer queue is slower.
+_AHEAD = 2  # Blocks queued for the scanning thread. A longer queue is slower.
 
 
 def scan(chunks: Iterable[bytes], knowledge: Knowledge, room: int) -> Excerpt:
@@ -41,7 +41,7 @@ def scan(chunks: Iterable[bytes], knowledge: Knowledge, room: int) -> Excerpt:
 
 
 def _blocks(chunks: Iterable[bytes], knowledge: Knowledge) -> Iterator[bytes]:
-    """Yield runs of whole lines, in which a very long line is cut down to its telling parts."""
+    """Yield runs of whole lines, in which a very long line is cut down by `LongLine`."""
     open_line = LongLine(knowledge)
     for chunk in chunks:
         start = 0
@@ -75,7 +75,7 @@ def _scan(block: bytes, knowledge: Knowledge) -> Block:
 
 
 def _scanned(blocks: Iterator[bytes], knowledge: Knowledge) -> Iterator[Block]:
-    """A large log is scanned beside the thread that reads it."""
+    """Scan each block. Past `_LARGE_LOG` bytes, a second thread scans while this one reads."""
     read = 0
     for block in blocks:
         yield _scan(block, knowledge)

@@ -7,7 +7,7 @@ from troubleshoot.engine.rules.knowledge import Knowledge
 MANY_HITS = 1500  # Hits in a block, past which it is cheaper to group its lines first.
 _HEX_DIGITS = b"0123456789abcdef"
 
-Key = tuple[bytes, frozenset[int]]  # What is left of a line, and the tags of its hits.
+Key = tuple[bytes, frozenset[int]]  # A line without its hex digits, and the tags of its hits.
 Groups = dict[Key, list[int]]
 
 
@@ -24,7 +24,7 @@ def group(
 
 
 def _by_sample(block: bytes, lines: list[bytes], knowledge: Knowledge) -> Groups:
-    """Scan one line for all that are like it. Exit code 137 is not like exit code 1."""
+    """Scan one line of each shape. Numbers that a pattern names, as exit code 137, stay apart."""
     numbers = _tags_by_line(block, knowledge.number_scanner.hits(block))
     alike: dict[tuple[bytes, tuple[int, ...]], list[int]] = defaultdict(list)
     for place, words in enumerate(block.translate(None, _HEX_DIGITS).split(b"\n")[:-1]):

@@ -50,7 +50,7 @@ _COMPARISONS: dict[type, Callable[[Any, Any], bool]] = {
     ast.In: lambda item, items: item in items,
     ast.NotIn: lambda item, items: item not in items,
 }
-# Unknown by value, but certain by name, so they can be compared.
+# These are Unknown too, but their names identify them, so they can be compared.
 _TYPES = {Unknown(name) for name in ("str", "int", "float", "bool", "Literal", "Union")}
 _WRONG_TYPE = (TypeError, ValueError, LookupError, AttributeError)
 _MAX_DEPTH = 12
@@ -104,7 +104,7 @@ class Scope:
         test = self.value(node.test)
         if not isinstance(test, Unknown):
             return self.run(node.body if test else node.orelse)
-        # A flag that some machine would accept must not be reported, so both sides count.
+        # Either branch may run, so take the flags of both.
         before = dict(self.names)
         self.run(node.body)
         self.run(node.orelse)
@@ -135,7 +135,7 @@ class Scope:
                 self._assign(inner, part)
 
     def value(self, node: ast.expr | None) -> Any:
-        """Return what an expression is worth: plain data, a stand-in, or Unknown."""
+        """Return an expression's value: plain data, a stand-in, or Unknown."""
         evaluate = getattr(self, f"_{type(node).__name__.lower()}", None)
         try:
             return evaluate(node) if evaluate else UNKNOWN
@@ -235,7 +235,7 @@ class Scope:
             return _FUNCTIONS[callee.name](*args, **keywords)
         if isinstance(callee, Class) and not args and not keywords:
             return callee  # A default instance has its class's fields.
-        # Only a call that is handed a parser or a table of keywords can bear on the flags.
+        # Only a call that is handed a parser or a table of keywords can affect the flags.
         if isinstance(callee, Function) and any(
             isinstance(arg, dict) for arg in [*args, *keywords.values()]
         ):

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 @dataclass(frozen=True)
 class Unknown:
-    """A value that only running the program would give. `name` is the last name it went by."""
+    """A value that only running the program would give. `name` is its name in the code."""
 
     name: str = ""
 
