@@ -38,7 +38,7 @@ class Excerpt:
     dropped: int
 
 
-class _HitRule(NamedTuple):
+class _Importance(NamedTuple):
     """A hit's priority, 0 being the highest, and how many lines to keep before and after it."""
 
     priority: int
@@ -46,14 +46,14 @@ class _HitRule(NamedTuple):
     after: int
 
 
-_MILESTONE, _ERROR = _HitRule(0, 0, 2), _HitRule(1, 4, 12)
-_WORDING, _FACT = _HitRule(2, 2, 4), _HitRule(3, 0, 0)
+_MILESTONE, _ERROR = _Importance(0, 0, 2), _Importance(1, 4, 12)
+_WORDING, _FACT = _Importance(2, 2, 4), _Importance(3, 0, 0)
 _BY_MARKER = {
     **dict.fromkeys((markers.READY, markers.SHUTDOWN, markers.LAUNCH), _MILESTONE),
     **dict.fromkeys((markers.ERROR_LEVEL, markers.QUOTED_EXCEPTION, markers.DEATH), _ERROR),
     **dict.fromkeys((markers.MODEL_FAILED, *markers.SYMPTOMS), _ERROR),
-    markers.ERROR_FORM: _HitRule(2, 4, 8),
-    markers.COMMAND: _HitRule(3, 6, 30),
+    markers.ERROR_FORM: _Importance(2, 4, 8),
+    markers.COMMAND: _Importance(3, 6, 30),
 }
 
 
@@ -73,7 +73,7 @@ class _Window:
 
 @dataclass(slots=True, eq=False)
 class _Shape:
-    rule: _HitRule
+    importance: _Importance
     cost: int
     displaced: bool = False
     count: int = 0
@@ -89,14 +89,16 @@ class _Budget:
         self.late: OrderedDict[Key, _Shape] = OrderedDict()
         self.early_cost = self.late_cost = self.dropped = 0
 
-    def admit(self, key: Key, rule: _HitRule) -> _Shape:
+    def admit(self, key: Key, importance: _Importance) -> _Shape:
         """Return a line's shape. A new one may displace the late ones seen longest ago."""
         if key in self.early:
             return self.early[key]
         if key in self.late:
             self.late.move_to_end(key)
             return self.late[key]
-        shape = _Shape(rule, len(key[0]) + _LINE_COST * (rule.before + rule.after + 4))
+        shape = _Shape(
+            importance, len(key[0]) + _LINE_COST * (importance.before + importance.after + 4)
+        )
         if self.early_cost < _BUDGET_BYTES:
             self.early_cost += shape.cost
             self.early[key] = shape
@@ -122,7 +124,7 @@ class Collector:
         self._knowledge = knowledge
         self._lines = 0
         self._budgets = [_Budget() for _ in range(_FACT.priority + 1)]
-        self._rules: dict[frozenset[int], _HitRule] = {}
+        self._by_tags: dict[frozenset[int], _Importance] = {}
         self._head = _Window(1, 1, _HEAD, [])
         self._unfinished = [self._head]
         self._recent: deque[tuple[bytes, int]] = deque()
@@ -181,44 +183,46 @@ class Collector:
             if shape.displaced:
                 continue
             shape.count += len(places)
-            room, rule = _FIRST - len(shape.first), shape.rule
-            shape.first += [self._window(lines, at, rule) for at in places[:room]]
-            shape.last += [self._window(lines, at, rule) for at in places[room:][-_LAST:]]
+            room, importance = _FIRST - len(shape.first), shape.importance
+            shape.first += [self._window(lines, at, importance) for at in places[:room]]
+            shape.last += [self._window(lines, at, importance) for at in places[room:][-_LAST:]]
 
     def _admit(self, groups: Groups) -> dict[_Shape, list[int]]:
         """Find each line's shape. Late shapes displace one another, so their lines go in order."""
         found: dict[_Shape, list[int]] = {}
         not_early = []
         for key, places in groups.items():
-            rule = self._rule_for(key[1])
-            if shape := self._budgets[rule.priority].early.get(key):
+            importance = self._importance(key[1])
+            if shape := self._budgets[importance.priority].early.get(key):
                 found[shape] = places
             else:
-                not_early += [(place, key, rule) for place in places]
-        for place, key, rule in sorted(not_early):
-            found.setdefault(self._budgets[rule.priority].admit(key, rule), []).append(place)
+                not_early += [(place, key, importance) for place in places]
+        for place, key, importance in sorted(not_early):
+            found.setdefault(self._budgets[importance.priority].admit(key, importance), []).append(
+                place
+            )
         return found
 
-    def _window(self, lines: list[bytes], place: int, rule: _HitRule) -> _Window:
-        earlier = self._last_lines(rule.before - place) if place < rule.before else []
-        first, hit = max(0, place - rule.before), self._lines + place + 1
+    def _window(self, lines: list[bytes], place: int, importance: _Importance) -> _Window:
+        earlier = self._last_lines(importance.before - place) if place < importance.before else []
+        first, hit = max(0, place - importance.before), self._lines + place + 1
         before = _clipped(earlier + lines[first:place])
-        kept = [*before, lines[place], *_clipped(lines[place + 1 : place + rule.after + 1])]
-        window = _Window(self._lines + first + 1 - len(earlier), hit, hit + rule.after, kept)
+        kept = [*before, lines[place], *_clipped(lines[place + 1 : place + importance.after + 1])]
+        window = _Window(self._lines + first + 1 - len(earlier), hit, hit + importance.after, kept)
         if window.missing:
             self._unfinished.append(window)
         return window
 
-    def _rule_for(self, tags: frozenset[int]) -> _HitRule:
-        if tags not in self._rules:
-            priorities, before, after = zip(*map(self._rule_for_tag, tags), strict=True)
-            self._rules[tags] = _HitRule(min(priorities), max(before), max(after))
-        return self._rules[tags]
+    def _importance(self, tags: frozenset[int]) -> _Importance:
+        if tags not in self._by_tags:
+            priorities, before, after = zip(*map(self._importance_of_tag, tags), strict=True)
+            self._by_tags[tags] = _Importance(min(priorities), max(before), max(after))
+        return self._by_tags[tags]
 
-    def _rule_for_tag(self, tag: int) -> _HitRule:
+    def _importance_of_tag(self, tag: int) -> _Importance:
         if entry := self._knowledge.matching(tag):
             scope = entry.within if entry.requires or entry.unless else 0
-            return _HitRule(_ERROR.priority, max(scope, _ERROR.before), max(scope, _ERROR.after))
+            return _Importance(_ERROR.priority, max(scope, _ERROR.before), max(scope, _ERROR.after))
         return _BY_MARKER.get(markers.MARKERS[tag], _WORDING) if tag < FIRST_FACT_TAG else _FACT
 
 
