@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from knowledgebase.vocabulary import Risk
 
@@ -39,6 +39,8 @@ class Command(Model):
     language: str = "bash"
     section: str = ""
     diff: str | None = None
+    # Where the command in `diff` comes from, if the reader did not type it, and what it may lack.
+    diff_note: str = Field(default="", exclude_if=lambda note: not note)
 
 
 class Runbook(Model):

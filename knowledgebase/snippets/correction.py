@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from knowledgebase.catalog import tools
 from knowledgebase.catalog.model import Change
@@ -14,14 +13,13 @@ from knowledgebase.snippets.check_levels import assess_text
 from knowledgebase.snippets.fences import Snippet
 from knowledgebase.snippets.history import removal_of
 from knowledgebase.snippets.invocation import Invocation
-from knowledgebase.snippets.launchers import read_invocations
+from knowledgebase.snippets.launch import Launch, invocations, programs
 from knowledgebase.snippets.placeholders import FIELD, field, fields_in
 from knowledgebase.snippets.requoting import requoted
 from knowledgebase.snippets.shell_words import Word
 from knowledgebase.snippets.validate import read, validate
 
 _BUILDS = ("trtllm-build", "build.py", "convert_checkpoint.py", "quantize.py")
-_LONGEST_COMMAND = 20_000
 
 
 @dataclass(frozen=True)
@@ -35,27 +33,32 @@ class _Row:
 
 
 def corrected_diff(
-    snippet: Snippet, filled: str, commands: Sequence[str], versions: Mapping[str, str]
-) -> str | None:
-    """Apply a snippet's `set` and `drop` to the last of the user's commands for the same tool."""
-    for model in reversed(_invocations(filled)):
+    snippet: Snippet, filled: str, commands: Sequence[Launch], versions: Mapping[str, str]
+) -> tuple[str | None, str]:
+    """Apply a snippet's `set` and `drop` to the last of the user's commands for the same tool.
+
+    Return the diff, and the note on where that command comes from.
+    """
+    for model in reversed(invocations(filled)):
         model_arguments = read(model, model.version(versions))
         wanted = [use for flag in snippet.set_flags if (use := model_arguments.use(flag))]
-        own = next((each for each in _latest_first(commands) if _same_tool(each, model)), None)
-        if own and (wanted or not snippet.set_flags):
+        same = [found for found in programs(commands) if _same_tool(found[1], model)]
+        if same and (wanted or not snippet.set_flags):
+            launch, own = same[0]
             rows = _update_flags(_rows(own, versions), own, versions, ())
             rows = _dropped(rows, snippet.drop_flags)
             for use in wanted:
                 rows = _set(rows, own, use)
-            return _diff(rows)
-    return None
+            diff = _diff(rows)
+            return diff, launch.note if diff else ""
+    return None, ""
 
 
 def without_outdated_flags(
-    commands: Sequence[str], versions: Mapping[str, str], rejected: Sequence[str]
+    commands: Sequence[Launch], versions: Mapping[str, str], rejected: Sequence[str]
 ) -> Command | None:
     """Return the user's command without the flags that their release renamed or removed."""
-    for own in _latest_first(commands):
+    for launch, own in programs(commands):
         rows = _update_flags(_rows(own, versions), own, versions, rejected)
         if diff := _diff(rows):
             text = " \\\n  ".join(row.text for row in rows if row.mark != "-")
@@ -63,24 +66,15 @@ def without_outdated_flags(
             check = assess_text(text, versions)
             unfilled = fields_in(text)
             return Command(
-                text=text, risk=risk, unfilled=unfilled, check=check, section="Fix", diff=diff
+                text=text,
+                risk=risk,
+                unfilled=unfilled,
+                check=check,
+                section="Fix",
+                diff=diff,
+                diff_note=launch.note,
             )
     return None
-
-
-@lru_cache(maxsize=256)
-def _invocations(text: str) -> list[Invocation]:
-    summary = read_invocations(text[:_LONGEST_COMMAND])
-    whole = not summary.faults and len(text) <= _LONGEST_COMMAND
-    return [each for each in summary.invocations if each.tool and whole]
-
-
-def _latest_first(commands: Sequence[str]) -> Iterator[Invocation]:
-    for command in reversed(commands):
-        for each in reversed(_invocations(command)):
-            texts = [word.text for word in (*each.context.prefix, *each.context.words)]
-            if all(text.isprintable() and not re.search(FIELD, text) for text in texts):
-                yield each
 
 
 def _same_tool(one: Invocation, other: Invocation) -> bool:

@@ -9,6 +9,7 @@ from knowledgebase.runbook import Command, Runbook, Value
 from knowledgebase.schema import Entry
 from knowledgebase.snippets.derived import DERIVED, rejected_flags
 from knowledgebase.snippets.fences import Alternatives, Snippet, fenced, snippets_of, split_body
+from knowledgebase.snippets.launch import Launch
 from knowledgebase.snippets.placeholders import Lookup, fields_in
 from knowledgebase.snippets.prose import fill_prose
 from knowledgebase.snippets.quoting import fill_snippet
@@ -30,7 +31,7 @@ def fill_runbook(
     entry: Entry,
     captures: Mapping[str, Value] = _NOTHING,
     facts: Mapping[str, str] = _NOTHING,
-    commands: Sequence[str] = (),
+    commands: Sequence[Launch] = (),
 ) -> Runbook:
     """Fill in an entry's runbook. `commands` are the user's own launch commands."""
     parts = fill_parts(entry, captures, facts, commands)
@@ -45,7 +46,7 @@ def fill_parts(
     entry: Entry,
     captures: Mapping[str, Value] = _NOTHING,
     facts: Mapping[str, str] = _NOTHING,
-    commands: Sequence[str] = (),
+    commands: Sequence[Launch] = (),
 ) -> list[Part]:
     """Return the filled runbook as Markdown prose and commands, in order."""
     lookup = _lookup(captures, facts)
@@ -120,7 +121,7 @@ def _append(parts: list[Part], part: Part) -> None:
 
 
 def _with_updated_command(
-    parts: list[Part], commands: Sequence[str], versions: Mapping[str, str], rejected: list[str]
+    parts: list[Part], commands: Sequence[Launch], versions: Mapping[str, str], rejected: list[str]
 ) -> list[Part]:
     """Open the Fix section with the user's command, if the catalog can update its flags."""
     from knowledgebase.snippets.correction import without_outdated_flags
@@ -139,7 +140,7 @@ def _fill_group(
     group: Alternatives,
     lookup: Lookup,
     versions: Mapping[str, str],
-    commands: Sequence[str],
+    commands: Sequence[Launch],
 ) -> Iterator[Part]:
     chosen = [snippet for snippet in group if not _excluded_by(snippet, versions)]
     if not chosen:
@@ -164,7 +165,7 @@ def _fill_one(
     snippet: Snippet,
     lookup: Lookup,
     versions: Mapping[str, str],
-    commands: Sequence[str],
+    commands: Sequence[Launch],
 ) -> Part:
     from knowledgebase.snippets.check_levels import assess
     from knowledgebase.snippets.parallelism import with_parallelism
@@ -177,11 +178,11 @@ def _fill_one(
     check, stale = assess(snippet, entry, versions)
     if stale:
         return f"*This step's command is left out, as it does not fit your release.* {stale}"
-    diff = None
+    diff, note = None, ""
     if commands and (snippet.set_flags or snippet.drop_flags):
         from knowledgebase.snippets.correction import corrected_diff
 
-        diff = corrected_diff(snippet, text, commands, versions)
+        diff, note = corrected_diff(snippet, text, commands, versions)
     if snippet.set_flags and not diff:
         # The label is the one place that every page, message and terminal shows with a command.
         check = check.model_copy(update={"label": f"{check.label}; keep your other flags"})
@@ -193,6 +194,7 @@ def _fill_one(
         language=snippet.language,
         section=snippet.section,
         diff=diff,
+        diff_note=note,
     )
     command.unfilled = list(dict.fromkeys([*unfilled, *fields_in(own_command(command))]))
     return command
@@ -206,4 +208,6 @@ def _markdown(command: Command) -> str:
     ]
     if command.diff:
         blocks += ["Your own command, corrected:", fenced(command.diff, "diff")]
+    if command.diff_note:
+        blocks.append(fenced(command.diff_note, "text"))
     return "\n\n".join(blocks)

@@ -59,6 +59,8 @@ def print_runbook(console: Console, runbook: Runbook) -> None:
         if isinstance(part, str):
             console.print(Markdown(escaped(part), hyperlinks=False), soft_wrap=False)
             continue
+        if part.diff_note:
+            console.print(_text(part.diff_note, "dim"), soft_wrap=False)
         for code, language in ((part.diff, "diff"), (part.text, part.language)):
             if code:
                 syntax = Syntax("", language, theme="ansi_dark", background_color="default")

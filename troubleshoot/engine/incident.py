@@ -6,8 +6,9 @@ from itertools import chain
 from troubleshoot.engine.checks import CheckFile, config_facts, is_checkable
 from troubleshoot.engine.evidence.events import Event, Severity, find_events
 from troubleshoot.engine.evidence.facts import Facts
+from troubleshoot.engine.evidence.launches import Launches
 from troubleshoot.engine.intake.logs import NOTES, SKIPPED
-from troubleshoot.engine.model.diagnosis import FileSummary, Input
+from troubleshoot.engine.model.diagnosis import Fact, FileSummary, Input
 from troubleshoot.engine.model.sources import LogFile
 from troubleshoot.engine.parsing.structure import label
 from troubleshoot.engine.parsing.unwrap import unwrap
@@ -63,6 +64,10 @@ class Incident:
         self._files.append(FileSummary(name=file.name, lines=excerpt.lines, error_lines=errors))
         self._bytes += file.size
         self._redactions += file.redactions
+
+    def launches(self, facts: list[Fact]) -> Launches:
+        logs = {name: timeline.lines for name, timeline in self.timelines.items()}
+        return Launches(logs, facts)
 
     def summary(self) -> Input:
         lines = sum(file.lines for file in self._files)

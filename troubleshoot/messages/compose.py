@@ -107,6 +107,8 @@ def _steps(steps: Sequence[str | Command]) -> Iterator[Part]:
         own = own_command(step)
         if own:
             yield _command(step, own, "Your own command, corrected")
+        if step.diff_note:
+            yield sentence(step.diff_note)
         # A snippet may hold more than the user's one command, such as the build after it.
         if step.text != own:
             yield _command(step, step.text, "In general" if own else step.section, step.check.label)

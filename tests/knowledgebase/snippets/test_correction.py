@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from knowledgebase.snippets import fill_runbook, runbook_parts
 from knowledgebase.snippets.fill import own_command
+from knowledgebase.snippets.launch import Launch
 from knowledgebase.snippets.requoting import requoted
 from knowledgebase.snippets.shell_words import Word
 
@@ -16,7 +17,7 @@ SERVE = "vllm serve {{ model }} --max-model-len 4096"
 
 def diff_of(snippet, text, attributes, own, **facts):
     entry = snippet(text, f".bash {attributes}")
-    return fill_runbook(entry, {"heads": 64, "tp": 3}, facts, [own]).commands[0].diff
+    return fill_runbook(entry, {"heads": 64, "tp": 3}, facts, [Launch(own)]).commands[0].diff
 
 
 def corrected(diff):
@@ -114,7 +115,7 @@ def test_removed_flags_go_along_with_the_fix(snippet):
 def test_a_rejected_flag_that_was_renamed_opens_the_fix(entry, facts):
     own = "vllm serve m --override-pooler-config={}"
     captures = {"flag": "--override-pooler-config={}"}
-    runbook = fill_runbook(entry("## Fix\nRead on."), captures, facts, [own])
+    runbook = fill_runbook(entry("## Fix\nRead on."), captures, facts, [Launch(own)])
     [command] = runbook.commands
     assert command.diff.endswith("+  --pooler-config '{}'")
     assert runbook_parts(runbook)[1:] == [command, "Read on."]
@@ -128,7 +129,7 @@ def test_a_rejected_flag_that_was_renamed_opens_the_fix(entry, facts):
     ],
 )
 def test_a_replacement_with_another_meaning_gets_a_field(entry, more, expected, unfilled):
-    own = [f"trtllm-build --max_output_len 512{more}"]
+    own = [Launch(f"trtllm-build --max_output_len 512{more}")]
     [command] = fill_runbook(
         entry("## Fix\nRead on."), {"flag": "--max_output_len"}, {}, own
     ).commands
@@ -153,7 +154,9 @@ def as_bash_reads(text):
     ],
 )
 def test_bash_reads_the_corrected_command_as_it_read_the_original(snippet, own):
-    [command] = fill_runbook(snippet(SERVE, ".bash set=--max-model-len"), {}, {}, [own]).commands
+    [command] = fill_runbook(
+        snippet(SERVE, ".bash set=--max-model-len"), {}, {}, [Launch(own)]
+    ).commands
     assert as_bash_reads(own_command(command)) == [*as_bash_reads(own), "--max-model-len", "4096"]
 
 
@@ -172,7 +175,7 @@ def test_a_redacted_value_becomes_a_field(snippet):
         " --api-key [REDACTED] '[REDACTED]' --hf-token=[REDACTED]"
     )
     entry = snippet("vllm serve m --seed 1", ".bash set=--seed")
-    [command] = fill_runbook(entry, {}, {}, [own]).commands
+    [command] = fill_runbook(entry, {}, {}, [Launch(own)]).commands
     assert own_command(command).split(" \\\n  ") == [
         "HF_TOKEN={{ hf_token }} vllm serve https://me:{{ secret }}@host/m",
         "--api-key {{ api_key }} {{ api_key_2 }}",

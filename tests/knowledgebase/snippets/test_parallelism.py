@@ -1,6 +1,7 @@
 import pytest
 
 from knowledgebase.snippets import fill_runbook
+from knowledgebase.snippets.launch import Launch
 
 FACTS = {"model": "m", "tp": "2", "pp": "4"}
 BOTH = "--tensor-parallel-size 2 --pipeline-parallel-size 4"
@@ -52,4 +53,4 @@ def test_a_fix_that_chooses_its_own_gpus_or_starts_no_server_stays(snippet, text
 def test_without_the_own_command_the_reader_is_told_to_keep_the_other_flags(snippet):
     arguments = (snippet, "vllm serve m --seed 1", "set=--seed")
     assert filled(*arguments).check.label.endswith("; keep your other flags")
-    assert "keep" not in filled(*arguments, own=["vllm serve m"]).check.label
+    assert "keep" not in filled(*arguments, own=[Launch("vllm serve m")]).check.label

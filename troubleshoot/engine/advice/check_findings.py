@@ -53,6 +53,9 @@ def _finding(
 ) -> Finding:
     entry = incident.knowledge.entries.get(problem.signature or "")
     message = redact_text(problem.message)
+    evidence = Evidence(
+        file=problem.file, line=problem.line, end_line=problem.line, message=message
+    )
     return Finding(
         role="root_cause" if is_cause else "warning",
         signature=entry.slug if entry else None,
@@ -61,11 +64,9 @@ def _finding(
         why=_WHY,
         trace=[TraceStep(rule=CHECK_RULE, why=_WHY, file=problem.file, line=problem.line)],
         fingerprint=digest([(problem.signature or message).encode()])[:16],
-        evidence=Evidence(
-            file=problem.file, line=problem.line, end_line=problem.line, message=message
-        ),
+        evidence=evidence,
         values=problem.values,
-        runbook=writer.runbook(entry, problem.values) if entry and is_cause else None,
+        runbook=writer.runbook(entry, problem.values, evidence) if entry and is_cause else None,
     )
 
 
@@ -77,5 +78,5 @@ def _confirm(
         if cause.signature and cause.signature == problem.signature and problem.values:
             cause.values = problem.values | cause.values
             cause.runbook = writer.runbook(
-                incident.knowledge.entries[cause.signature], cause.values
+                incident.knowledge.entries[cause.signature], cause.values, cause.evidence
             )

@@ -9,6 +9,7 @@ from knowledgebase.schema import Entry
 from knowledgebase.versions import in_range, parse_version
 from knowledgebase.vocabulary import STACK_NAMES, version_fact
 from troubleshoot.engine.evidence.events import Event, Severity
+from troubleshoot.engine.evidence.launches import Launches
 from troubleshoot.engine.model.diagnosis import (
     Confidence,
     Evidence,
@@ -32,11 +33,11 @@ _REST_OF_JSON = re.compile(r"""", ?"\w+":.*|"(?: ?\})+$""")
 class FindingWriter:
     """Writes the findings of one incident."""
 
-    def __init__(self, facts: Sequence[Fact], explain: bool) -> None:
+    def __init__(self, facts: Sequence[Fact], launches: Launches, explain: bool) -> None:
         self._explain = explain
+        self._launches = launches
         self.facts: Mapping[str, str] = {fact.name: fact.value for fact in reversed(facts)}
         self.stacks = {fact.value for fact in facts if fact.name == "stack"}
-        self.commands = [fact.value for fact in facts if fact.name == "command"]
 
     def findings(self, ranked: list[Candidate]) -> list[Finding]:
         if ranked and ranked[0].role == "root_cause":
@@ -44,10 +45,10 @@ class FindingWriter:
         by_role = sorted(ranked, key=lambda each: get_args(FindingRole).index(each.role))
         return [self._finding(each, each is ranked[0]) for each in by_role]
 
-    def runbook(self, entry: Entry, values: Mapping[str, Value]) -> Runbook:
+    def runbook(self, entry: Entry, values: Mapping[str, Value], at: Evidence) -> Runbook:
         from knowledgebase.snippets import fill_runbook
 
-        return fill_runbook(entry, values, self.facts, self.commands)
+        return fill_runbook(entry, values, self.facts, self._launches.at(at.file, at.line))
 
     def _finding(self, it: Candidate, is_first: bool) -> Finding:
         group, entry = it.group, it.group.entry
@@ -69,7 +70,7 @@ class FindingWriter:
             fingerprint=group.fingerprint,
             evidence=evidence,
             values=values,
-            runbook=self.runbook(entry, values) if entry and has_runbook else None,
+            runbook=self.runbook(entry, values, evidence) if entry and has_runbook else None,
             trace=_trace(it) if self._explain else [],
         )
 

@@ -88,6 +88,15 @@ RULES = (
     _setting("heads", "num_attention_heads", r"\d+"),
     _setting("kv_heads", "num_key_value_heads", r"\d+"),
     FactRule(r"model_repository_path\[0\] \| (?P<model_repo>\S+)", "triton"),
+    # These state no fact. They keep the lines from which a launch command is rebuilt.
+    FactRule(
+        r"(?:server_id|model_control_mode|model_config_name|strict_model_config|strict_readiness"
+        r"|rate_limit|pinned_memory_pool_byte_size|response_cache_byte_size|exit_timeout"
+        r"|min_supported_compute_capability|cache_enabled) \|"
+    ),
+    FactRule(r"model_repository_path\[|startup_models_|cuda_memory_pool_byte_size\{"),
+    FactRule(r'\| \{"cmdline":|Started Metrics Service|Collecting CPU metrics'),
+    FactRule(r"Unable to allocate pinned system memory|Pinned memory pool disabled"),
     *(
         FactRule(signs, stack, everywhere=False)
         for stack, signs in (

@@ -1,0 +1,32 @@
+"""How the reader started their server: as they gave it, or rebuilt from what the server logged.
+
+Nothing is read until a runbook asks. To read another server's log, add a module with
+`read(lines, facts)` to `rebuild.py`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from troubleshoot.engine.model.diagnosis import Fact
+from troubleshoot.engine.model.lines import Line
+
+if TYPE_CHECKING:
+    from knowledgebase.snippets.launch import Launch
+
+
+@dataclass(frozen=True)
+class Launches:
+    """`logs` are the kept lines of each of an incident's files."""
+
+    logs: Mapping[str, list[Line]]
+    facts: Sequence[Fact]
+
+    def at(self, file: str, line: int) -> list["Launch"]:
+        """Return the launches behind the failure at one line, the one to believe last."""
+        from knowledgebase.snippets.launch import Launch
+        from troubleshoot.engine.evidence.launches.rebuild import rebuilt
+
+        known = {fact.name: fact.value for fact in reversed(self.facts)}
+        echoed = [Launch(fact.value) for fact in self.facts if fact.name == "command"]
+        return [*rebuilt(file, line, self.logs, known), *echoed]

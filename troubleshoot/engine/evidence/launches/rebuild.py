@@ -1,0 +1,102 @@
+"""Writing a server's logged settings as a command, with the flags that its release has."""
+
+import json
+import shlex
+from collections.abc import Iterator, Mapping
+
+from knowledgebase.catalog import tools
+from knowledgebase.catalog.model import Flag, Interface
+from knowledgebase.snippets.launch import Launch
+from knowledgebase.vocabulary import version_fact
+from troubleshoot.engine.evidence.launches import triton, vllm
+from troubleshoot.engine.evidence.launches.dump import Dump
+from troubleshoot.engine.model.lines import Line
+from troubleshoot.engine.redaction.redact import redact_text
+
+_READERS = (triton.read, vllm.read)
+_MOST_NAMED = 8
+
+
+def rebuilt(
+    file: str, line: int, logs: Mapping[str, list[Line]], facts: Mapping[str, str]
+) -> Iterator[Launch]:
+    """Yield a command for each server: from the run that holds the line, or else its last run."""
+    for read in _READERS:
+        for name in sorted(logs, key=lambda name: name != file):
+            dumps = list(read(logs[name], facts))
+            begun = [dump for dump in dumps if name != file or dump.start <= line]
+            if dumps:
+                yield _launch(begun[-1] if begun else dumps[0], name, facts)
+                break
+
+
+def _launch(dump: Dump, file: str, facts: Mapping[str, str]) -> Launch:
+    interface = _interface(dump, facts)
+    joined = tools.load(dump.tool).parser == "getopt"
+    words, left_out = list(dump.program), []
+    for name, value in dump.settings.items():
+        if uses := _uses(interface, name, value):
+            words += [word for use in uses for word in _spelled(use, joined)]
+        else:
+            left_out.append(name)
+    notes = [f"Rebuilt from line {dump.line} of {file}, without environment variables.", *dump.gaps]
+    if left_out:
+        more = " and others" * (len(left_out) > _MOST_NAMED)
+        names = ", ".join(left_out[:_MOST_NAMED])
+        notes.append(f"Logged, but left out for want of a known flag or value: {names}{more}.")
+    shown = dump.shown
+    if left_out:
+        shown = frozenset(interface.by_spelling if shown is None else shown).difference(left_out)
+    return Launch(redact_text(shlex.join(words)), " ".join(notes), shown)
+
+
+def _interface(dump: Dump, facts: Mapping[str, str]) -> Interface:
+    """Without a catalogued version, take the newest release that has the most of the flags."""
+    tool = tools.load(dump.tool)
+    command = "serve" if "serve" in tool.commands() else ""
+    stated = tool.release(facts.get(version_fact(tool.stack), ""))
+    best, fewest = Interface(), len(dump.settings) + 1
+    for release in [stated] if stated else reversed(tool.releases):
+        interface = tool.interface(release.version, command) or Interface()
+        missing = len(dump.settings.keys() - interface.by_spelling.keys())
+        if missing < fewest:
+            best, fewest = interface, missing
+        if not fewest:
+            break
+    return best
+
+
+def _uses(interface: Interface, name: str, value: object) -> list[list[str]]:
+    """Return each use of a flag as its words, or none if no flag can give this value."""
+    flag = interface.by_spelling.get(name)
+    negation = f"--no-{name[2:]}"
+    if value is False and negation in interface.by_spelling:
+        return [[negation]]
+    if flag is None or (flag.arity == "0" and value is not True):
+        return []
+    if value is True and flag.arity in ("0", "?"):
+        return [[name]]
+    try:
+        return [[name, *values] for values in _values(flag, value)]
+    except TypeError:  # JSON cannot hold an `Unknown`.
+        return []
+
+
+def _values(flag: Flag, value: object) -> list[list[str]]:
+    if not isinstance(value, list) or flag.type == "json":
+        return [[_text(value)]]
+    texts = [_text(each) for each in value]
+    return [[text] for text in texts] if flag.arity == "1" or not texts else [texts]
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str) and value.isprintable():
+        return value
+    if value is None or isinstance(value, str):
+        raise TypeError("A flag cannot give this value on one line.")
+    return json.dumps(value)
+
+
+def _spelled(use: list[str], joined: bool) -> list[str]:
+    """A value that starts with a dash would be read as a flag, unless `=` joins it to its own."""
+    return ["=".join(use)] if len(use) == 2 and (joined or use[1].startswith("-")) else use
