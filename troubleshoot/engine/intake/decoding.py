@@ -3,13 +3,12 @@
 import codecs
 import re
 from collections.abc import Iterator
-from itertools import chain
 
 from knowledgebase.charsets import encoding_of
 from troubleshoot.engine.model.sources import InputError
 
 _SAMPLE = 4096
-_HOLE = re.compile(rb"(?:\0{4})*+")  # Log rotation leaves NULs at the start of a file.
+_HOLE = rb"(?:\0{4})*+"  # Log rotation leaves NULs at the start of a file.
 _INSIDE_CHARACTER = bytes(range(0x80, 0xC0))
 _MAGIC = {
     b"\x89PNG": "a PNG image",
@@ -22,9 +21,9 @@ _MAGIC = {
     b"7z\xbc\xaf": "a 7z archive",
     b"LPKSHHRH": "a journal file (export it with journalctl)",
 }
-_CONTROLS = re.compile(r"[\x01-\x06\x0e-\x1a\x1c-\x1f\x7f]")
+_CONTROLS = r"[\x01-\x06\x0e-\x1a\x1c-\x1f\x7f]"
 # A line of /proc/PID/cmdline or environ: serve\0--port\08000\0
-_ARGUMENTS = re.compile(r"\0(?:-[-\w]|/\w|[A-Z_]+=|[a-z]{2,5}[_-]\w{16})|[^\0]{2}\0$")
+_ARGUMENTS = r"\0(?:-[-\w]|/\w|[A-Z_]+=|[a-z]{2,5}[_-]\w{16})|[^\0]{2}\0$"
 
 
 class BinaryError(InputError):
@@ -35,7 +34,7 @@ def to_utf8(name: str, pieces: Iterator[bytes]) -> Iterator[bytes]:
     """Check the start of a file at once, and return its text as UTF-8 without NULs."""
     head, is_empty = b"", True
     for piece in pieces:
-        head, is_empty = _HOLE.sub(b"", head + piece, 1), False
+        head, is_empty = re.sub(_HOLE, b"", head + piece, count=1), False
         if len(head) > _SAMPLE + 16:
             break
     end = _SAMPLE
@@ -49,12 +48,22 @@ def to_utf8(name: str, pieces: Iterator[bytes]) -> Iterator[bytes]:
             f"{name} is a binary file{f', {kind}' if kind else ''}, not a text log. "
             "Send text, plain or in gzip, zstd, zip or tar."
         )
-    texts = codecs.iterdecode(chain([head], pieces), encoding, errors="replace")
-    return (_without_nuls(text).encode() for text in texts)
+    return _transcoded(head, pieces, encoding)
+
+
+def _transcoded(head: bytes, pieces: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+    decoder = codecs.getincrementaldecoder(encoding)(errors="replace")
+    keeps_ascii = encoding in ("utf_8_sig", "latin_1")
+    yield _without_nuls(decoder.decode(head)).encode()
+    for piece in pieces:
+        is_unchanged = keeps_ascii and piece.isascii() and b"\0" not in piece
+        is_unchanged = is_unchanged and not decoder.getstate()[0]  # No character is half read.
+        yield piece if is_unchanged else _without_nuls(decoder.decode(piece)).encode()
+    yield decoder.decode(b"", final=True).encode()
 
 
 def _is_binary(sample: str) -> bool:
-    controls = len(_CONTROLS.findall(sample))
+    controls = len(re.findall(_CONTROLS, sample))
     return controls > 2 and controls > len(sample.replace("\0", "")) * 0.05
 
 
@@ -63,5 +72,5 @@ def _without_nuls(text: str) -> str:
     if "\0" not in text:
         return text
     lines = text.split("\n")
-    spaced = (re.sub("\0+", " " if _ARGUMENTS.search(line) else "", line) for line in lines)
+    spaced = (re.sub("\0+", " " if re.search(_ARGUMENTS, line) else "", line) for line in lines)
     return "\n".join(spaced)

@@ -1,11 +1,13 @@
 """Secrets in addresses: a password before the host, a signature in the query, a webhook's path."""
 
+from functools import partial
+
 from troubleshoot.engine.redaction.names import Holds, is_secret
 from troubleshoot.engine.redaction.rule import LONGEST, Rule, Secret, pattern
 
 _REACH = 400
 _CHARACTER = r"""(?:[^\s"':@/?&]++|[/?&]|:(?!\\?/\\?/)|["'](?=\w))"""
-_USER = r"""[^\s/:"'\[]{0,200}"""
+_USER = r"""[^\s/:"'\[]{0,200}+"""
 # Up to the last @ before the path, or else to the first @ after a slash.
 _IN_WEB_ADDRESS = (
     rf"""{_USER}:(?!\d{{1,5}}\\?[/?#,;)])([^\s/"']+|{_CHARACTER}++)@"""
@@ -16,16 +18,12 @@ _SERVICES = tuple(b"postgres postgresql mysql mssql redis rediss amqp amqps mong
 _IN_SERVICE_ADDRESS = rf"""{_USER}:((?:(?![?&]\w+=){_CHARACTER}|@)+)@"""
 
 
-def _password(text: bytes, at: int) -> list[Secret]:
-    window = max(0, at - _REACH)
-    colon = max(text.rfind(b"://", window, at), text.rfind(b":\\/\\/", window, at))
-    if colon < 0:
-        return []
-    start = colon + (3 if text.startswith(b"://", colon) else 5)
-    scheme = text[max(0, colon - 24) : colon].rpartition(b"+")
+def _password(slashes: bytes, text: bytes, at: int) -> list[Secret]:
+    colon = text.rfind(slashes, 0, at)
+    scheme = text[colon - 24 if colon > 24 else 0 : colon].rpartition(b"+")
     is_service = (scheme[0] or scheme[2]).endswith(_SERVICES)
     source = _IN_SERVICE_ADDRESS if is_service else _IN_WEB_ADDRESS
-    return _masked_group(source, text, start, start + _REACH)
+    return _masked_group(source, text, colon + len(slashes), colon + _REACH)
 
 
 def _without_scheme(text: bytes, at: int) -> list[Secret]:
@@ -61,8 +59,12 @@ def _webhook(text: bytes, at: int) -> list[Secret]:
     return _masked_group(r"\\?/[a-z]+\\?/([\w/\\-]{9,400}\w)(?<!\\n)", text, at, at + 500)
 
 
+_USER_AND_PASSWORD = r"(?:[^\s/]{1,300}|[^\s/:]{0,60}:[^\s@]{1,100})@"
 RULES = (
-    Rule(("://", ":\\/\\/"), r"(?:[^\s/]{1,300}|[^\s/:]{0,60}:[^\s@]{1,100})@", _password),
+    *(
+        Rule((slashes,), _USER_AND_PASSWORD, partial(_password, slashes.encode()))
+        for slashes in ("://", ":\\/\\/")
+    ),
     Rule(
         ("proxy", "dsn", "_url", "_uri"),
         r"""[\\"' :=]{1,8}[\w.%\\-]{1,60}:[^\s/@][^\s@]{0,100}@""",

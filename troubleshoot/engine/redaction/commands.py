@@ -5,6 +5,7 @@ from functools import partial
 from troubleshoot.engine.redaction import values
 from troubleshoot.engine.redaction.names import Holds, is_secret
 from troubleshoot.engine.redaction.rule import Rule, Secret, pattern
+from troubleshoot.engine.redaction.value_forms import secret_at
 from troubleshoot.engine.redaction.values import NEWLINE, QUOTE
 
 _LONGEST_COMMAND = 2000
@@ -16,17 +17,22 @@ _USER = rf"(?P<user>{QUOTE}?[^\s:%\"']{{0,80}}[:%])"
 # Each program, and what stands before the password in its arguments.
 _PROGRAMS = {
     "login": rf"-p(?:{_NEXT}|=?)|<<< ?|password (?=\S+(?:$|\s|\\n))",  # The last is a .netrc file.
-    "wandb login": r"(?=\w{20})",
+    "wandb login,vault login": r"(?<=login )(?=\w{20}|\w\S*\d)",
     "sshpass": rf"-p{_NEXT}?",
-    "mysql mysqldump mysqladmin mariadb mariadb-dump": r"-p(?![\s\"']\s|\s|\\*[\"'][,\]])",
-    "mongo mongosh mongodump mongorestore": rf"-p{_NEXT}",
-    "redis-cli valkey-cli redis-benchmark": rf"(?:-a|AUTH){_NEXT}",
-    "ipmitool sqlcmd unzip": rf"-P{_NEXT}",
+    "mysql,mysqldump,mysqladmin,mariadb,mariadb-dump": r"-p(?![\s\"']\s|\s|\\*[\"'][,\]])",
+    "mongo,mongosh,mongodump,mongorestore": rf"-p{_NEXT}",
+    "redis-cli,valkey-cli,redis-benchmark": rf"(?:-a|AUTH){_NEXT}",
+    "ipmitool,sqlcmd,unzip": rf"-P{_NEXT}",
     "ldapsearch": rf"-w{_NEXT}",
-    "curl etcdctl smbclient": rf"(?:-[sSfLkv]*[uU]|--(?:proxy-)?user)(?:{_NEXT}|=?){_USER}"
+    "curl,etcdctl,smbclient": rf"(?:-[sSfLkv]*[uU]|--(?:proxy-)?user)(?:{_NEXT}|=?){_USER}"
     rf"|-b{_NEXT}(?={QUOTE}?[\w.-]+=)",
     "htpasswd": rf"-\w*b\w*{_NEXT}(?:\S+{_NEXT}){{1,2}}(?=\S+(?: *$| [|>]|\\n))",
     "openssl": r"pass:",
+    "create secret": r"--from-literal[= ][\w.-]+=",
+    "gh secret": rf"(?:-b|--body){_NEXT}",
+    "mc alias": r"http\S+ \S+ ",
+    "ConvertTo-SecureString": rf"(?<=String )(?={QUOTE})",
+    "IDENTIFIED": "BY ",
 }
 _COMMAND = (
     rf"(?:[^\r\n\\&|; ]++|\\{{1,2}}{NEWLINE}|\\++[^n]|(?! (?:&&|\|\|?) |; )[ &|;])*+"
@@ -61,7 +67,7 @@ def _piped(text: bytes, at: int) -> list[Secret]:
     echo = start >= 0 and pattern(r"""\w+ (?:-n |["']?%s(?:\\+n)?["']? )?""").match(text, start)
     if not echo or not (value := values.glance(text, echo.end())):
         return []
-    is_piped = pattern(rf"(?: ?\||{NEWLINE}).{{0,300}}").fullmatch(text, value.end(), at)
+    is_piped = pattern(rf"(?: ?\||(?:\\n.*)?{NEWLINE}).{{0,300}}").fullmatch(text, value.end(), at)
     content = values.content(value)
     is_word = not content or pattern(r"[A-Z][a-z]+(?: .*)?").fullmatch(content)
     if is_piped and not is_word and is_secret(content, Holds.PASSWORD):
@@ -79,8 +85,9 @@ RULES = (
     *(
         Rule((name,), r"""(?: |\\?["'],)""", partial(_passwords, name.encode(), options))
         for names, options in _PROGRAMS.items()
-        for name in ([names] if names.endswith("login") else names.split())
+        for name in names.split(",")
     ),
-    Rule(("password-stdin",), "", _piped),
+    Rule(("password-stdin", "| chpasswd"), "", _piped),
+    Rule(("::add-mask::",), "", secret_at),
     Rule(("-restricted-api", "-restricted-protocol"), "", _restricted),
 )

@@ -19,12 +19,13 @@ _LINE_END = r" ?(?:\r?\n|\\+n)"
 TRIGGERS = (
     r"""kind[\\"']{0,8}: ?[\\"']{0,8}Secret(?:List)?[^\w]""",
     r"""apiVersion[\\"]{0,8}: ?[\\"]{0,8}v1[^\w/]""",
-    rf"""(?:{"|".join(ENDINGS)})[\\"']{{0,8}}:(?: +{_INDICATOR})?{_LINE_END}""",
+    rf"""(?:{"|".join(ENDINGS)}|secrets)[\\"']{{0,8}}:(?: +{_INDICATOR})?{_LINE_END}""",
     rf"value: {_INDICATOR}{_LINE_END}",
 )
 
 _KIND = rf"kind{QUOTE}?: ?{QUOTE}?(\w+)|(?m:^)---|\\n---"
 _DATA = rf"(?<![^\s\"'n{{])(?:data|stringData){QUOTE}?:(?: ?(?P<flow>\{{|map\[)|(?= ?{NEWLINE}))"
+_WORD = rf"""{QUOTE}?([^\s"'\\(\[]*[^\s"'\\(\[:]){QUOTE}?"""
 _BLOCK = rf":(?: +(?P<scalar>{_INDICATOR}))?(?= ?{NEWLINE})"
 
 
@@ -69,12 +70,14 @@ def _below_name(text: bytes, colon: re.Match[bytes]) -> Secret:
     if not name or not (kind := holds(name[1].decode())):
         return []
     lines = _lines_below(text, colon.end())
-    if colon["scalar"] and kind > Holds.HINT:
+    if colon["scalar"] and kind >= Holds.TOKEN:
         return [line.span("text") for line in lines if line["text"] != b"[REDACTED]"]
+    if name[1] == b"secrets":  # In Helm's values, whatever the names below it are.
+        pairs = (pattern(rf"\S+: +{_WORD}").fullmatch(text, *line.span("text")) for line in lines)
+        return [pair.span(1) for pair in pairs if pair and is_secret(pair[1], Holds.MENTION)]
     spans: Secret = []
     for line in lines:
-        word = pattern(rf"""(?:- )?{QUOTE}?([^\s"'\\(\[]*[^\s"'\\(\[:]){QUOTE}?""")
-        value = word.fullmatch(text, *line.span("text"))
+        value = pattern(rf"(?:- )?{_WORD}").fullmatch(text, *line.span("text"))
         if not value or not is_secret(value[1], min(kind, Holds.TOKEN)):
             break
         spans.append(value.span(1))

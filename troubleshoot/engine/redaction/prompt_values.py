@@ -10,7 +10,14 @@ from troubleshoot.engine.parsing.envelopes import EnvelopeRemover, transport_pre
 from troubleshoot.engine.redaction.rule import LONGEST, pattern
 
 _MOST_LINES = 1000
+_MOST_UNQUOTED_LINES = 100_000
 _PREFIX_LENGTH = 400
+# A prompt may quote a log, so only a line of TGI's own, or the report of its death, ends it.
+_AFTER_UNQUOTED = (
+    r".{0,2000}?text_generation_\w+(?:\x1b|\\u001b|:|\")|.{0,200}?(?:thread '[^']*' panicked at"
+    r"|exited with code \d|(?:slurmstepd|srun): error| (?:kernel|systemd\[1\]): "
+    r"|(?:Killed|\(core dumped\))(?:\r?\n|\\n|  )|Error: (?:Shard|Webserver)[A-Z])"
+)
 _CRI = r" std(?:out|err) [FP] "
 _JSON_MESSAGE = r'.{0,300}?"(?:log|message|msg|MESSAGE|textPayload)": ?"'
 
@@ -66,7 +73,9 @@ class Value:
             if field := pattern(r'(\\*")(?:In|Out)put: $').search(text, max(0, at - 20), at):
                 return cls(at, Closing.BY_SYNTAX, field[1] != b'"', field[1])  # TGI's JSON.
             is_tgi = text.endswith((b"Input: ", b"Output: "), 0, at)  # vLLM prefixes each line.
-            return cls(at, closing, _is_enclosed(text, at), lines_left=_MOST_LINES * is_tgi)
+            return cls(
+                at, closing, _is_enclosed(text, at), lines_left=_MOST_UNQUOTED_LINES * is_tgi
+            )
         if text[at - 1] in b"[{(":
             is_numbers = bool(pattern(r"[\[ ]{0,8}\d").match(text, at))
             return cls(at - 1, closing, _is_enclosed(text, at), is_numbers=is_numbers)
@@ -143,21 +152,25 @@ class Value:
 
     def _closing_quote(self, text: bytes, at: int, end: int) -> int | None:
         """Return the offset after the quote that closes the open one."""
+        is_later_line = False
         if self.closing is Closing.AT_LINE_END:
             follows = r"""\r?\n|\\n"|\Z"""
-        elif self.lines_left is not None and not self.depth:
-            # On a later line, a quote may well be a traceback's, below a prompt that was cut off.
+        elif is_later_line := self.lines_left is not None and not self.depth:
+            # Here a quote may well be an error's, below a prompt that was cut off.
             follows = r""", \\*["']?\w+\\*["']?[:=]|(?<=\n.)\r?\n|\)*\}"""
         else:
             follows = r"(?!\w)"
         mark, escapes = self.quote.lstrip(b"\\"), self.quote.count(b"\\")
+        is_in_string = False  # In one that this line opens itself: f(a='x', b=1)
         while (at := text.find(mark, at, end + len(mark) - 1)) >= 0:
             before = _backslashes_before(text, at)
             # Each level of JSON doubles the backslashes. For ' the level is not known.
             is_same = before % (2 * escapes + 2) == escapes if mark == b'"' else before == escapes
+            opens = is_later_line and text.endswith((b"=", b"(", b": ", b", "), 0, at - before)
             at += len(mark)
-            if is_same and pattern(follows).match(text, at):
+            if is_same and not is_in_string and pattern(follows).match(text, at):
                 return at
+            is_in_string = opens and not is_in_string
         return None
 
     def is_partial(self, text: bytes, end: int, newline: int) -> bool:
@@ -175,9 +188,7 @@ class Value:
         if not self.lines_left or line.start >= len(text):
             return False
         if self.closing is Closing.NONE:
-            # A prompt may quote a log, so only TGI's own next line ends it.
-            own = r".{0,2000}?text_generation_\w+(?:\x1b|\\u001b|:|\")|thread '.*' panicked at"
-            return not pattern(own).match(text, text.rfind(b"\n", 0, line.start) + 1)
+            return not pattern(_AFTER_UNQUOTED).match(text, text.rfind(b"\n", 0, line.start) + 1)
         is_frame = self.depth and pattern(r' *File \\?"|Traceback ').match(text, line.start)
         return not (line.starts_record or is_frame)
 

@@ -31,18 +31,19 @@ _EXPRESSIONS = {
     _Hit.FIELD: (
         # vLLM: prompt: 'x', prompt_token_ids: [1, 2]      TensorRT-LLM: messages_dict: [{...}]
         rf"(?:{_START}|coder_|system_)[pP]rompts?{_IS}{_TEXT}",
-        rf"(?:{_START}|(?:{_IDS})_)token_ids{_IS}[\[{{]",
+        rf"(?:{_START}|(?:{_IDS})_)token[_ ]ids{_IS}(?:array\('.', )?[\[{{(]",
         r"scheduled_spec_decode_tokens={",
         rf"{_START}messages(?:_dict)?{_IS}\[",
         # Triton: "text_input": "x"      TGI: "inputs": "x", "generated_text": "x"
         rf"(?:text_(?:in|out)put|[gG]enerated[ _]text){_IS}{_TEXT}",
         r'''"inputs\\{0,7}": ?\\{0,7}"''',
         r'Current text \\?"',
+        r"Token: Token \{",
         # TensorRT-LLM: request ID 4 beam 0 tokens (1, 2)
         r" beam \d+ tokens \(",
     ),
     _Hit.REQUEST: (
-        r"Generated response |Receive(?: OpenAI)?: obj=|Finish: obj=| JSON body: ",
+        r"Generated response |Receive(?: OpenAI)?: obj=|Finish: obj=| JSON body: |response_body=\{",
         r"(?:ReqInput|CompletionOutput|CompletionRequest)\(|Req\(rid=|GenerateRequest \{",
         r""""event\\{0,7}": ?\\{0,7}"request\.""",
         rf"""role{_IS}\\{{0,7}}["'](?:user|assistant|system|developer|tool)""",
@@ -155,7 +156,7 @@ class Prompts:
                 self._value = None
 
     def _mask(self, text: bytes, value: Value, end: int) -> None:
-        piece = text[self._at : min(end, self._at + 40)]
+        piece = text[self._at : end]
         if piece.strip() and piece not in (MASK, b"[]", b"{}"):
             self._spans.append((self._at, end))
             self.count += not value.is_counted

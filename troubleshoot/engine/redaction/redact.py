@@ -1,5 +1,6 @@
 """Masking a text or a stream. Newlines are kept, so line numbers do not change."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -64,7 +65,9 @@ class Redactor:
         """Return how far the text can be sent on, and what to mask in it, from the last span."""
         found = find(data + b"\n" if is_end else data)
         last = len(data) if is_end else _last_safe(data, done, found.secrets)
-        self.count += sum(done <= secret[0][0] < last for secret in found.secrets)
+        self.count += bisect_left(found.secrets, [(last, 0)]) - bisect_left(
+            found.secrets, [(done, 0)]
+        )
         spans = list(chain.from_iterable(found.secrets))
         if self._prompts:
             before = self._prompts.count
@@ -106,6 +109,6 @@ def _masked(data: bytes, spans: list[Span], start: int, end: int) -> bytes:
             parts += data[start:span_start], MASK
         if span_end >= start:
             start, is_open = span_end, True
-    if start > end:
+    if is_open and start >= end:
         spans.append((end - 1, start))
     return b"".join([*parts, data[start:end]])

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 from troubleshoot.engine.model.lines import Span
 
@@ -14,8 +14,7 @@ LONGEST = 16_384  # Bytes in one value, and how far a rule may look from its tri
 Secret = list[Span]
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     """Where Hyperscan finds one of `words` followed by `then`, `find` looks closely.
 
     `find` gets the text and the offset at which that trigger ends. To keep redaction linear, it

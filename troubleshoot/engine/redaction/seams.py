@@ -94,11 +94,6 @@ class _Cut:
         sizes = [0, *map(len, self._parts)]
         return [0, *accumulate(sizes[1::2])], list(accumulate(sizes))[::2]
 
-    @property
-    def places(self) -> list[int]:
-        """Where the seams were, in the text without them."""
-        return self._starts[0][1:-1]
-
     def original(self, span: Span) -> Iterator[Span]:
         joined, given = self._starts
         for index in range(bisect_right(joined, span[0]) - 1, len(given)):

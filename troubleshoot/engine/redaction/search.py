@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from functools import cache
 
 from troubleshoot.engine.matching.cache import digest_of_code
@@ -22,41 +21,35 @@ from troubleshoot.engine.redaction.rule import LONGEST, Rule, Secret, pattern
 
 _RULES = (*named_values.RULES, *tokens.RULES, *addresses.RULES, *commands.RULES)
 _MARKUP, _WRAP, _MANIFEST, _PROMPT = range(len(_RULES), len(_RULES) + 4)
-_CONTEXT_LINES = 6
+_LINES_AROUND_MARKUP, _LINES_AROUND_WRAP = 3, 6
 
 # The start of a control code or of a border.
-_MARKUP_START = re.compile(rb"[\x00-\x08\x0b\x0c\x0e-\x1f|\xe2]|\[[0-9;?]{0,24}[mKAhl]")
-_AFTER_SECRET = re.compile(
+_MARKUP_START = r"[\x00-\x08\x0b\x0c\x0e-\x1f|\xe2]|\[[0-9;?]{0,24}[mKAhl]"
+_AFTER_SECRET = (
     # A line break, unless the next line has a log level and so starts a record of its own.
-    rb'(?: ?|\\n", ?"stream.*)\r?\n(?!.{0,100}?(?:INFO|WARNING|ERROR|DEBUG)(?::  | +\d\d-\d\d ))'
-    rb"|(?: *+|\^\[|[#\\\w\xef][^\s\[]{0,7}+)(?P<markup>%s)" % _MARKUP_START.pattern
+    r'(?: ?|\\n", ?"stream.*)\r?\n(?!.{0,100}?(?:INFO|WARNING|ERROR|DEBUG)(?::  | +\d\d-\d\d ))'
+    rf"|(?: *+|\^\[|[#\\\w\xef][^\s\[]{{0,7}}+)(?P<markup>{_MARKUP_START})"
 )
-_RUNS_TO_LINE_END = re.compile(
-    rb"""(?:["'][^"'\n]{0,200}+|.?[ =:]*+[^ \n]{0,400}+ ?|.{0,300}\\)\r?\n"""
-    rb'|.{0,300}n", ?"stream"'
+_RUNS_TO_LINE_END = (
+    r"""(?:["'][^"'\n]{0,200}+|.?[ =:]*+[^ \n]{0,400}+ ?|.{0,300}\\)\r?\n"""
+    r'|.{0,300}n", ?"stream"'
 )
 _NAME_LENGTH = 48  # A line that starts so shortly before a hit may start inside a secret's name.
-# A line that ends with a name or a command whose value is still to come, or a name below a value.
-_LEFT_OPEN = (
-    rf"""(?i:\(|bearer|{"|".join(named_values.ENDINGS)})[\\"', :{{]{{0,5}}\r?\n| \\{{1,2}}\r?\n"""
-    r"""|alue[\\"']{0,2} ?[:{]"""
-)
 
 
-@dataclass
 class Found:
-    secrets: list[Secret] = field(default_factory=list)
-    has_prompts: bool = False
-    has_manifest: bool = False
-    # Where a colour code, a table's border or a partial line, or a line break, may split a secret.
-    markup: list[int] = field(default_factory=list)
-    wraps: list[int] = field(default_factory=list)
+    def __init__(self) -> None:
+        self.secrets: list[Secret] = []
+        self.has_prompts = self.has_manifest = False
+        # Where a colour code, a border or a partial line, or else a line break, may split a secret.
+        self.markup: list[int] = []
+        self.wraps: list[int] = []
 
 
 def find(data: bytes) -> Found:
     """Return the secrets in order and without overlaps, and whether prompts need a search."""
     found = _find_across_wraps(data)
-    for start, end in _regions(data, found.markup):
+    for start, end in _regions(data, found.markup, _LINES_AROUND_MARKUP):
         for joined in seams.readings(data[start:end]):
             inner = _find_across_wraps(joined.text)
             found.secrets += _moved(map(joined.original, inner.secrets), start)
@@ -72,7 +65,7 @@ def find(data: bytes) -> Found:
 
 def _find_across_wraps(data: bytes) -> Found:
     found = _find_whole(data)
-    for start, end in _regions(data, found.wraps):
+    for start, end in _regions(data, found.wraps, _LINES_AROUND_WRAP):
         found.secrets += _moved(_find_wrapped(seams.Joined(data[start:end])), start)
     return found
 
@@ -81,20 +74,12 @@ def _find_wrapped(given: seams.Joined) -> Iterator[Secret]:
     """Yield the secrets that go on below: at once, or behind the next line's prefix."""
     bare = given.without_markup().without_prefixes()
     if bare.cuts:
-        yield from _find_near(
-            bare, [end.start() for end in pattern(_LEFT_OPEN).finditer(bare.text)]
-        )
+        yield from map(bare.original, _find_whole(bare.text).secrets)
     for text in (given, bare) if bare.cuts else (given,):
         yield from map(text.original, tokens.wrapped(text.text))
         if (joined := text.without_wraps()) is not text:
-            yield from _find_near(joined, joined.cuts[-1].places)
-
-
-def _find_near(joined: seams.Joined, offsets: list[int]) -> Iterator[Secret]:
-    for start, end in _regions(joined.text, offsets):
-        plain = seams.Joined(joined.text[start:end]).without_markup()
-        found = map(plain.original, _find_whole(plain.text).secrets)
-        yield from map(joined.original, _moved(found, start))
+            plain = joined.without_markup()
+            yield from map(plain.original, _find_whole(plain.text).secrets)
 
 
 def _find_whole(data: bytes) -> Found:
@@ -115,31 +100,30 @@ def _find_whole(data: bytes) -> Found:
             else:
                 misses.append(at)
     found.wraps += [at for at in misses if _may_wrap(data, at)]
-    found.markup += [at for at in misses if _MARKUP_START.search(data, at - 24, at + 200)]
+    found.markup += [at for at in misses if pattern(_MARKUP_START).search(data, at - 24, at + 200)]
     _note_cut_secrets(data, found)
     return found
 
 
 def _note_cut_secrets(data: bytes, found: Found) -> None:
     """Note each secret that ends where markup or a line break may have cut it."""
-    following = 0
+    following, after = 0, pattern(_AFTER_SECRET)
     for secret in reversed(found.secrets):
         start, end = secret[-1]
-        if seam := _AFTER_SECRET.match(data, end):
-            if seam.lastgroup == "markup":
-                found.markup.append(start)
-            # A line that has the same words before a secret of its own continues no other.
-            elif not (
-                data.endswith(data[start - 8 : start], seam.end(), following)
-                and data.find(b"\n", seam.end(), following) < 0
-            ):
-                found.wraps.append(start)
+        # A line that has the same words before a secret of its own continues no other.
+        is_repeated = (
+            data[end : end + 1] == b"\n"
+            and data.endswith(data[start - 8 : start], end, following)
+            and data.find(b"\n", end + 1, following) < 0
+        )
+        if not is_repeated and (seam := after.match(data, end)):
+            (found.markup if seam.lastgroup else found.wraps).append(start)
         following = start
 
 
 def _may_wrap(data: bytes, at: int) -> bool:
     """Could a line break before or after this trigger be why it led to no secret?"""
-    if _RUNS_TO_LINE_END.match(data, at - 1):
+    if pattern(_RUNS_TO_LINE_END).match(data, at - 1):
         return True
     newline = data.rfind(b"\n", max(0, at - _NAME_LENGTH), at)
     return newline >= 0 and not data.startswith((b" ", b"\t"), newline + 1)
@@ -149,14 +133,14 @@ def _moved(found: Iterable[Secret], by: int) -> list[Secret]:
     return [[(start + by, end + by) for start, end in secret] for secret in found]
 
 
-def _regions(data: bytes, offsets: list[int]) -> Iterator[Span]:
+def _regions(data: bytes, offsets: list[int], lines: int) -> Iterator[Span]:
     """Yield the stretches of a few lines around the offsets, joined where they touch."""
     start = end = sure = 0
     for at in sorted(offsets):
         if at < sure:
             continue
         before = after = at
-        for _ in range(_CONTEXT_LINES):
+        for _ in range(lines):
             before = max(-1, at - LONGEST, data.rfind(b"\n", max(0, at - LONGEST), max(0, before)))
             newline = data.find(b"\n", after + 1, at + 2 * LONGEST)
             after = newline if newline >= 0 else min(len(data), at + 2 * LONGEST)
@@ -179,7 +163,8 @@ def _merged(found: list[Secret]) -> list[Secret]:
             merged[-1] += secret
         else:
             merged.append(secret)
-        end = max(end, secret[-1][1])
+        if secret[-1][1] > end:
+            end = secret[-1][1]
     return merged
 
 
@@ -208,7 +193,7 @@ def _forms(word: str, rule: Rule) -> Iterator[tuple[str, int | None]]:
         whole = not_after(routine.removesuffix(word)) + whole
     yield whole + rule.then, None
     is_name = rule.find not in (each.find for each in (*tokens.RULES, *addresses.RULES))
-    rest = r"""[\\"' :=]{0,5}""" if is_name else r"""[\w:.%+/\\"-]{0,30}"""
+    rest = r"""[\\"' :=\[]{0,5}""" if is_name else r"""[\w:.%+/\\"-]{0,30}"""
     yield rf"{whole}{rest}\r?\n", _WRAP
     yield whole + rest + colours.START, _MARKUP
     yield rf"{whole}{rest} +{seams.BAR}(?: {seams.BAR})?\r?\n", _MARKUP

@@ -130,7 +130,46 @@ WHOLE_VALUES = [
     "with password='«cut off here»",
     "with password=«a&b;c,d)e» now",
 ]
+CHOSEN_BY_PEOPLE = [
+    'headers = {"Authorization": "Bearer «Sunflower!24»"}',
+    "curl -H 'Authorization: Bearer «marmalade»' localhost",
+    "> Authorization: Token «Sunflower!24»",
+    "Incorrect API key provided: «Sunflower24»",
+    "the password is «Sunflower!24»",
+    "Connect-Hub -ApiKey «Sunflower24» -Verbose",
+    'login("«Sunflower24»")',
+    "StoragePass=«Sunflower24»",
+    "token: «Sunflower24»",
+    "SMTP_PW=«marmalade»",
+    "hf auth login --token=«marmalade»",
+    "set -gx HF_TOKEN «marmalade»",
+    "CREATE USER app WITH PASSWORD '«marmalade»';",
+    "ALTER USER app IDENTIFIED BY '«marmalade»';",
+    "vault login «Sunflower24»",
+    "kubectl create secret generic app --from-literal=db=«marmalade» -n llm",
+    'gh secret set HUB --body "«marmalade»"',
+    "mc alias set store http://minio:9000 admin «marmalade»",
+    'ConvertTo-SecureString "«marmalade»" -AsPlainText',
+    "echo '«root:marmalade»' | chpasswd",
+    "+ echo «marmalade»\n+ docker login --password-stdin",
+]
+FAR_FROM_THE_NAME = [
+    "$ echo $HF_TOKEN\n«K»",
+    "$ cat ~/.cache/huggingface/token\n«K»",
+    "npm config set //registry.example/:_authToken «K»",
+    "--set 'env[0].name=HF_TOKEN' --set 'env[0].value=«K»'",
+    'variable "db_password" {\n  type = string\n  default = "«K»"\n}',
+    '~ admin_password = "«K»" -> "«K»"',
+    "<name>fs.s3a.secret.key</name>\n<value>«K»</value>",
+    '"api_keys": [\n  "«K»"\n]',
+    "secrets:\n  hub: «K»\n  name: hub-2\nport: 8000",
+    "client-key-data: «K»",
+    "SLURM_JWT=«K»",
+    "::add-mask::«K»",
+    "GET /login?next=%2F%3Ftoken%3D«K» HTTP/1.1",
+]
 FORMS = [*SOURCE, *TRITON, *MANIFESTS, *COMMANDS, *WHOLE_VALUES]
+FORMS += [*CHOSEN_BY_PEOPLE, *FAR_FROM_THE_NAME]
 HARMLESS = [
     "mkdir -p /models && docker run -p 8000:8000 -u 1000:1000 -e NGC_API_KEY nvcr.io/nim/a/b:1.2",
     "docker login registry.example && docker run -p 8000:8000 image",
@@ -170,6 +209,13 @@ HARMLESS = [
     "    if is_reasoning_token:\n        grammar.rollback(1)",
     "Selected a kernel for weight_key=kFp8StaticTensorSym",
     "    cookie = nt._add_dll_directory(path)",
+    "WARNING! Using --password via the CLI is insecure. Use --password-stdin.",
+    "run.sh: line 4: HF_TOKEN: unbound variable",
+    "password = (sensitive value)",
+    'www-authenticate: Bearer realm="https://auth.example/token"',
+    "compile pass: FixFunctionalizationPass",
+    "Missing HF_TOKEN\nQwen2ForCausalLM",
+    "$ echo $HF_TOKEN\n$ ls",
 ]
 ENVELOPES = {
     "plain": str,

@@ -50,6 +50,11 @@ REQUESTS = [
     'data: {"choices":[{"index":0,"delta":{"content":"«Ann»"}}]}',
     '{\n  "messages": «[»\n«    {"role": "user", "content": "Ann"}»\n«  ]»,\n  "n": 1\n}',
     f"{VLLM}Received request 8: prompt: '«Why this?»\n«ValueError: x»\n«Ann»', params: None",
+    f"{VLLM}response_body={{streaming_complete: content='«Dear Ann»', chunks=3}}",
+    f"{VLLM}Received request 9: prompt: '«Ann»', prompt token ids: «[5, 6]».",
+    "CompletionOutput(index=0, token_ids=«(8, 9)») CompletionOutput(token_ids=array('l', «[8]»))",
+    f'{TGI}router/src/server.rs:573: Token: Token «{{ id: 5, text: "Ann", special: false }}»',
+    f"{VLLM}Received request 10: prompt: '«{' ' * 50}Ann»', params: None",
 ]
 HARMLESS = [
     f"{VLLM}Avg prompt throughput: 12.0 tokens/s, prompt_token_ids_len=12, prompt_logprobs=None",
@@ -131,11 +136,21 @@ def test_a_prompt_longer_than_a_record_and_a_chunk(split, block):
 
 
 @pytest.mark.parametrize("opening", ["prompt: 'Ann", "messages=[{'content': 'Ann", 'prompt: "Ann'])
-def test_a_prompt_that_is_cut_off_does_not_hide_the_failure_below(opening):
-    failure = traceback("KeyError: 'gate'", source="step(a['b'], c)")
+@pytest.mark.parametrize("source", ["step(a['b'], c)", "f(a='b', c={'d': 'e'})", 'f(a="b", c=1)'])
+def test_a_prompt_that_is_cut_off_does_not_hide_the_failure_below(opening, source):
+    failure = traceback("KeyError: 'gate'", source=source)
     kept = stored(f"{VLLM}Received request 1: {opening}\n{failure}")
     assert "Ann" not in kept
     assert kept.endswith(failure)
+
+
+@pytest.mark.parametrize(
+    "death",
+    ["Killed", "tgi-1 exited with code 137", "slurmstepd: error: Detected 1 oom_kill event"],
+)
+def test_tgi_s_unquoted_prompt_is_masked_to_its_end_and_no_further(death):
+    kept = stored(f"{TGI}router/src/server.rs:275: Input: " + "Ann\n" * 1500 + f"{death}\n")
+    assert kept.endswith("Input: " + "[REDACTED]\n" * 1500 + f"{death}\n")
 
 
 def test_a_prompt_that_is_cut_off_ends_with_its_record_in_a_one_line_export():
