@@ -8,6 +8,8 @@ from troubleshoot.engine.redaction.rule import LONGEST, Rule, Secret, pattern
 _REACH = 400
 _CHARACTER = r"""(?:[^\s"':@/?&]++|[/?&]|:(?!\\?/\\?/)|["'](?=\w))"""
 _USER = r"""[^\s/:"'\[]{0,200}+"""
+# Most passwords are one long word before the only @, which needs no closer look.
+_USUAL = r"://[\w.-]*+:(\w[\w!%*+=.^~-]{9,}+)@(?!sha256|[^\s@]*+@)"
 # Up to the last @ before the path, or else to the first @ after a slash.
 _IN_WEB_ADDRESS = (
     rf"""{_USER}:(?!\d{{1,5}}\\?[/?#,;)])([^\s/"']+|{_CHARACTER}++)@"""
@@ -20,6 +22,8 @@ _IN_SERVICE_ADDRESS = rf"""{_USER}:((?:(?![?&]\w+=){_CHARACTER}|@)+)@"""
 
 def _password(slashes: bytes, text: bytes, at: int) -> list[Secret]:
     colon = text.rfind(slashes, 0, at)
+    if usual := pattern(_USUAL).match(text, colon, colon + _REACH):
+        return [[usual.span(1)]]
     scheme = text[colon - 24 if colon > 24 else 0 : colon].rpartition(b"+")
     is_service = (scheme[0] or scheme[2]).endswith(_SERVICES)
     source = _IN_SERVICE_ADDRESS if is_service else _IN_WEB_ADDRESS

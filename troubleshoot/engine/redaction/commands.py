@@ -46,8 +46,8 @@ def _passwords(program: bytes, options: str, text: bytes, at: int) -> list[Secre
         not text.endswith(b"\\n", 0, start - len(program))
     ):
         return []
-    again = text.find(b" " + program + b" -", start, start + _LONGEST_COMMAND)
-    command = pattern(_COMMAND).match(text, start, again if again > 0 else start + _LONGEST_COMMAND)
+    again = text.find(b" " + program + b" ", start, start + _LONGEST_COMMAND) + 1
+    command = pattern(_COMMAND).match(text, start, again or start + _LONGEST_COMMAND)
     assert command  # It may be empty.
     found = []
     for option in pattern(f"{_OPTION}(?:{options})").finditer(text, start, command.end()):

@@ -30,7 +30,7 @@ class Name(NamedTuple):
 
 _WORDS = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+"
 _LAST_WORD = (
-    r"(.*?)(password|passwd|passphrase|pwd|pass|secret|token|key|credential|cookie"
+    r"(.*?)(password|passwd|passphrase|pwd|pass|secret|token|key|credential|cred|cookie"
     r"|authorization|auth|(?<![a-z])(?:pat|pw)|jwt|dockerconfigjson|dockercfg)s?"
 )
 # In this field a token is more often a piece of text, and a key a tensor's or a cache's.
@@ -89,7 +89,7 @@ def _by_last_word(word: str, before: str, is_setting: bool) -> Holds:
             return Holds.HINT
         case "auth" | "pat":
             return Holds.KEY if is_setting and before else Holds.TOKEN
-        case "authorization" | "credential" | "jwt":
+        case "authorization" | "credential" | "cred" | "jwt":
             return Holds.TOKEN
         case "cookie":
             return Holds.COOKIES
@@ -98,7 +98,7 @@ def _by_last_word(word: str, before: str, is_setting: bool) -> Holds:
 
 # None, "***", <your key>, $KEY, ${KEY}, {{ key }}, {key!r}, $(cat file), the next flag, a border.
 _PLACEHOLDER = (
-    r"(?i:none|null|nil|true|false|required|optional|undefined|redacted)\.?$|\*+$|\.{3}$|<.*>$"
+    r"(?i:none|null|nil|yes|no|true|false|required|optional|undefined|redacted)(?:\.?$|[),])|\*+$|\.{3}$|<.*>$"
     r"|[<(][a-z]+$|\$(?:[A-Z_]+\d?|[a-z_]+|\d)$|\$[{(]|\{\{|\{[a-z_.]+(?:!r)?\}?$|%s$|--[a-z]"
     r"|[=\[{(]+$|[|>][-+0-9]{0,2}$|\xe2\x94|\[REDACTED"
 )

@@ -23,7 +23,7 @@ class _Hit(IntEnum):
 
 
 _COLOUR = r"(?:(?:\x1b|\\u001b)\[[0-9;]{1,12}m){0,3}"
-_IS = rf"""[\\"']{{0,8}}{_COLOUR}(?:: ?|=){_COLOUR}"""
+_IS = rf"""[\\"']{{0,8}}{_COLOUR}(?::\x00? ?|=){_COLOUR}"""
 _TEXT = r"""(?:b?\\{0,7}["']|\[)"""
 _START = r"(?:^|[^\w-]|\\n)"
 _IDS = "prompt|output|input|new|all|prefill|delta|generated"
@@ -103,7 +103,10 @@ class Prompts:
 
     def spans(self, text: bytes, is_end: bool, has_trigger: bool) -> list[Span]:
         """Search on, and return all that is to be masked in the text."""
-        limit = len(text) if is_end else len(text) - LONGEST
+        limit = len(text)
+        if not is_end:  # Stop after a line where one is near, so that a blank line is seen whole.
+            limit -= LONGEST
+            limit = text.rfind(b"\n", limit - 1000, limit) + 1 or limit
         is_in_request = self._at - self._request < _FIELD_GAP
         self._read_value(text, limit, is_end)
         for at, hit in _scanner().hits(text) if has_trigger or is_in_request else ():

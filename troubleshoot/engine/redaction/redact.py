@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain
 
 from troubleshoot.engine.model.lines import Span
@@ -63,7 +64,9 @@ class Redactor:
 
     def _spans(self, data: bytes, done: int, is_end: bool) -> tuple[int, list[Span]]:
         """Return how far the text can be sent on, and what to mask in it, from the last span."""
-        found = find(data + b"\n" if is_end else data)
+        # A web page has no-break spaces. With a NUL, which is a seam, each keeps its two bytes.
+        text = data.replace(b"\xc2\xa0", b"\0 ") if b"\xa0" in data else data
+        found = find(text + b"\n" if is_end else text)
         last = len(data) if is_end else _last_safe(data, done, found.secrets)
         self.count += bisect_left(found.secrets, [(last, 0)]) - bisect_left(
             found.secrets, [(done, 0)]
@@ -71,8 +74,11 @@ class Redactor:
         spans = list(chain.from_iterable(found.secrets))
         if self._prompts:
             before = self._prompts.count
-            spans += self._prompts.spans(data, is_end, found.has_prompts)
+            spans += self._prompts.spans(text, is_end, found.has_prompts)
             self.count += self._prompts.count - before
+        if text is not data:  # No span may start or end inside one.
+            inside = partial(data.startswith, b"\xa0")
+            spans = [(start - inside(start), end + inside(end)) for start, end in spans]
         return last, sorted(spans, reverse=True)
 
 

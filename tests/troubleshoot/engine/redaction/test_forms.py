@@ -252,6 +252,22 @@ def test_what_is_harmless_stays(envelope):
     assert [kept for log in logs if (kept := stored(log)) != log] == []
 
 
+@pytest.mark.parametrize(
+    "form",
+    [
+        "serve --api-key «K» --port 80",
+        "password: «two words»",
+        "env:\n- name: API_KEY\n  value: «K»",
+        "kind: Secret\ndata:\n  a: «K»",
+        "redis-cli -a «hunter2» ping",
+        "prompt: '«Ann is ill»', params: None",
+    ],
+)
+def test_a_copy_from_a_web_page_has_no_break_spaces(form):
+    form = form.replace(" ", "\xa0") + "\n"
+    assert stored(given(form)) == masked(form)
+
+
 def test_masking_again_changes_nothing():
     assert [kept for form in FORMS if (kept := stored(masked(form))) != masked(form)] == []
 
