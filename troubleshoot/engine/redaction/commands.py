@@ -20,7 +20,7 @@ _PROGRAMS = {
     "wandb login,vault login": r"(?<=login )(?=\w{20}|\w\S*\d)",
     "sshpass": rf"-p{_NEXT}?",
     "mysql,mysqldump,mysqladmin,mariadb,mariadb-dump": r"-p(?![\s\"']\s|\s|\\*[\"'][,\]])",
-    "mongo,mongosh,mongodump,mongorestore": rf"-p{_NEXT}",
+    "mongo,mongosh,mongodump,mongorestore,twine": rf"-p{_NEXT}",
     "redis-cli,valkey-cli,redis-benchmark": rf"(?:-a|AUTH){_NEXT}",
     "ipmitool,sqlcmd,unzip": rf"-P{_NEXT}",
     "ldapsearch": rf"-w{_NEXT}",
@@ -32,6 +32,7 @@ _PROGRAMS = {
     "gh secret": rf"(?:-b|--body){_NEXT}",
     "mc alias": r"http\S+ \S+ ",
     "ConvertTo-SecureString": rf"(?<=String )(?={QUOTE})",
+    "net use": r"/user:\S+ (?![/*])",
     "IDENTIFIED": "BY ",
 }
 _COMMAND = (
@@ -75,12 +76,6 @@ def _piped(text: bytes, at: int) -> list[Secret]:
     return []
 
 
-def _restricted(text: bytes, at: int) -> list[Secret]:
-    """Triton's --http-restricted-api=model-repository:admin-key=x"""
-    key = pattern(r"""[= ][\w,-]{1,200}:[\w-]{1,80}=([^\s'"\\]{1,400})""").match(text, at)
-    return [[key.span(1)]] if key and is_secret(key[1], Holds.PASSWORD) else []
-
-
 RULES = (
     *(
         Rule((name,), r"""(?: |\\?["'],)""", partial(_passwords, name.encode(), options))
@@ -88,6 +83,8 @@ RULES = (
         for name in names.split(",")
     ),
     Rule(("password-stdin", "| chpasswd"), "", _piped),
+    # The value follows at once. The second is Triton's --http-restricted-api=logging:key=x.
     Rule(("::add-mask::",), "", secret_at),
-    Rule(("-restricted-api", "-restricted-protocol"), "", _restricted),
+    Rule(("-restricted-api", "-restricted-protocol"), r"[= ][\w,-]{1,200}:[\w-]{1,80}=", secret_at),
+    Rule(("base64 -d", "base64 --decode"), NEWLINE, partial(secret_at, kind=Holds.MENTION)),
 )

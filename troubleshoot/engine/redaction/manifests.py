@@ -18,6 +18,7 @@ _LINE_END = r" ?(?:\r?\n|\\+n)"
 # For Hyperscan, which ignores case in these.
 TRIGGERS = (
     r"""kind[\\"']{0,8}: ?[\\"']{0,8}Secret(?:List)?[^\w]""",
+    r"""stringData[\\"']{0,8}:""",
     r"""apiVersion[\\"]{0,8}: ?[\\"]{0,8}v1[^\w/]""",
     rf"""(?:{"|".join(ENDINGS)}|secrets)[\\"']{{0,8}}:(?: +{_INDICATOR})?{_LINE_END}""",
     rf"value: {_INDICATOR}{_LINE_END}",
@@ -86,15 +87,14 @@ def _below_name(text: bytes, colon: re.Match[bytes]) -> Secret:
 
 def _secret_data(text: bytes) -> Iterator[Secret]:
     kinds = list(pattern(_KIND).finditer(text))
-    if not kinds and b"apiVersion" not in text:
-        return
     starts, done = [kind.start() for kind in kinds], 0
     for key in pattern(_DATA).finditer(text):
         if key.start() < done:
             continue
         spans, done = _flow_values(text, key.end()) if key["flow"] else _block_values(text, key)
         after = bisect_left(starts, done)
-        if spans and _is_in_secret(text, key, done, kinds[max(0, after - 8) : after + 1]):
+        near = kinds[max(0, after - 8) : after + 1]
+        if spans and (key[0].startswith(b"stringData") or _is_in_secret(text, key, done, near)):
             yield [span for span in spans if is_secret(text[span[0] : span[1]], Holds.PASSWORD)]
 
 

@@ -5,7 +5,7 @@ This module finds the name and reads what joins it to its value. names.py judges
 
 import re
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from troubleshoot.engine.redaction import bare_values, values
 from troubleshoot.engine.redaction.names import Holds, Name, holds, is_secret
@@ -173,7 +173,8 @@ def _spaced(text: bytes, name: Name, joint: re.Match[bytes]) -> list[Secret]:
         words = r"\S+?(?: \S+?)*?" if is_row and name.holds == Holds.PASSWORD else r"\S+?"
         if cell := pattern(rf"{words}(?= *(?:{NEWLINE}|$))").match(text, at, at + 300):
             return [[cell.span()]] if is_secret(cell[0], name.holds) else []
-    return value_at(text, name, at, min(name.holds, Holds.MENTION))
+    is_object = name.word.lower() == b"secret"  # secret "Hub-Key2" not found
+    return value_at(text, name, at, Holds.HINT if is_object else min(name.holds, Holds.MENTION))
 
 
 def _with_further_keys(text: bytes, found: list[Secret]) -> list[Secret]:
@@ -208,40 +209,21 @@ ENDINGS = (
 _CLOSING = r"""[\\"'\]]{0,8}"""
 _NO_COUNT = r"(?:[0-9]{0,9}[^0-9\s,.]|[0-9]{6})"
 _ASSIGNED = rf"{_CLOSING}[ \t]{{0,40}}(?:[:=]|%3D)[ \t]{{0,40}}"
-_JOINED = ("-token", "_token", "-key", "_key", "apikey", "_pat", "_auth", "-auth", "_pass", "-pass")
+_BEFORE_SPACE = (
+    *("-token", "_token", "/token", "authtoken", "-key", "_key", "apikey", "authkey", "_pat"),
+    *("-pass", "_pass", "storepass", "requirepass", "password", "passphrase", "secret"),
+    *("-auth", "_auth", "-cookie", "-creds"),
+)
+_in_any_case = partial(Rule, find=_find, caseless=True)
 
 RULES = (
-    Rule(
-        ENDINGS,
-        rf"""(?:{_ASSIGNED}{_NO_COUNT}|\\{{0,7}}["'][^\w\\:]|[(>][^\s)]|</n)""",
-        _find,
-        True,
-    ),
-    Rule(("password", "passwd", "pwd", "_pass"), rf"{_CLOSING} ?[:=] ?[0-9]", _find, True),
-    Rule(
-        (
-            *_JOINED,
-            "authtoken",
-            "/token",
-            "password",
-            "requirepass",
-            "secret",
-            "passphrase",
-            "-cookie",
-        ),
-        r"""(?:[\s,]|\\{0,7}["']?\\n)""",
-        _find,
-        True,
-    ),
-    Rule(("token", "api key"), r"(?: (?:is|was|provided:?) [^\s]| {1,60}[|\xe2])", _find, True),
+    _in_any_case(ENDINGS, rf"""(?:{_ASSIGNED}{_NO_COUNT}|\\{{0,7}}["'][^\w\\:]|[(>][^\s)]|</n)"""),
+    _in_any_case(("password", "passwd", "pwd", "_pass"), rf"{_CLOSING} ?[:=] ?[0-9]"),
+    _in_any_case(_BEFORE_SPACE, rf"(?:[\s,]|{QUOTE}?\\{{1,8}}n)"),
+    _in_any_case(("token", "api key"), r"(?: (?:is|was|provided:?) \S| {1,60}[|\xe2]| {2,60}\w)"),
     # The name goes on after the telling word: HF_TOKEN_READ, db_password_2.
-    Rule(("TOKEN", "KEY"), rf"(?:S|[_0-9][A-Z0-9_]{{0,30}}){_ASSIGNED}[^\s]", _find),
-    Rule(
-        ("password", "secret", "api_key", "apikey"),
-        rf"[\w-]{{1,30}}{_ASSIGNED}[^\s]",
-        _find,
-        True,
-    ),
+    Rule(("TOKEN", "KEY"), rf"(?:S|[_0-9][A-Z0-9_]{{0,30}}){_ASSIGNED}\S", _find),
+    _in_any_case(("password", "secret", "api_key", "apikey"), rf"[\w-]{{1,30}}{_ASSIGNED}\S"),
     Rule(("bearer",), r"(?:\s|%20)", credentials, True),
     Rule(("login(",), "", _login),
 )

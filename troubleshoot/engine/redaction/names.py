@@ -98,9 +98,9 @@ def _by_last_word(word: str, before: str, is_setting: bool) -> Holds:
 
 # None, "***", <your key>, $KEY, ${KEY}, {{ key }}, {key!r}, $(cat file), the next flag, a border.
 _PLACEHOLDER = (
-    r"(?i:none|null|nil|yes|no|true|false|required|optional|undefined|redacted)(?:\.?$|[),])|\*+$|\.{3}$|<.*>$"
-    r"|[<(][a-z]+$|\$(?:[A-Z_]+\d?|[a-z_]+|\d)$|\$[{(]|\{\{|\{[a-z_.]+(?:!r)?\}?$|%s$|--[a-z]"
-    r"|[=\[{(]+$|[|>][-+0-9]{0,2}$|\xe2\x94|\[REDACTED"
+    r"(?i:none|null|nil|yes|no|true|false|required|optional|undefined|redacted)(?:\.?$|\))"
+    r"|\*+$|\.{3}$|<.*>$|[<(][a-z]+$|\$(?:[A-Z_]+\d?|[a-z_]+|\d)$|\$[{(]|\{\{|%s$"
+    r"|\{[a-z_.]+(?:!r)?\}?$|--[a-z]|[=\[{(]+$|[|>][-+0-9]{0,2}$|\xe2\x94|\[REDACTED"
 )
 _PART = r"(?:[a-z]{1,16}+|(?:[A-Z][a-z]{1,15}+){1,5}+|[A-Z]{1,12}+)\d{0,2}+"
 _IDENTIFIER = rf"_*{_PART}(?:[._]+{_PART}){{0,12}}[.:]?"
@@ -118,13 +118,10 @@ def is_secret(value: bytes, kind: Holds) -> bool:
         return False
     if kind >= Holds.PASSWORD:
         return True
-    if kind == Holds.KEY or (kind == Holds.TOKEN and _is_unusual_word(value)):
+    is_long_word = kind == Holds.TOKEN and len(value) >= 8 and b" " not in value
+    if kind == Holds.KEY or (is_long_word and not is_identifier(value)):
         return not pattern(_NO_KEY).match(value)
     return looks_random(value) or bool(kind > Holds.HINT and pattern(_CHOSEN).fullmatch(value))
-
-
-def _is_unusual_word(value: bytes) -> bool:
-    return len(value) >= 8 and b" " not in value and not is_identifier(value)
 
 
 def is_identifier(value: bytes) -> bool:

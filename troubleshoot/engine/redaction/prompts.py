@@ -78,7 +78,7 @@ _FIELD_GAP, _FIELD_LINES = 8192, 3  # How far below the start of a request its n
 _NO_PROMPT = (
     r"""(?<=["'])(?:[,)]| [+%]|\{[\w.]+(?:!r)?\}|[A-Z_]*_\w*\\*"|[A-Z_0-9]{4,}\\*"[,\s\\]*[}"]"""
     r"""|(?:text_input|text_output|prompt)\\*")"""
-    r"""|(?<=[\[{(])(?![\s\d"'\\\[{(]|b["']|[A-Z][a-z]\w+[({ ])"""
+    r"""|(?<=\()(?!\d)|(?<=[\[{])(?![\s\d"'\\\[{(]|b["']|[A-Z][a-z]\w+[({ ])"""
 )
 _TENSORS = r'(?<=\[)\s{0,40}\{\s{0,40}\\*"name'  # Triton's "inputs": [{"name": "x", ...}]
 

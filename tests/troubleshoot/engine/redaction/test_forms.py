@@ -154,6 +154,14 @@ CHOSEN_BY_PEOPLE = [
     "+ echo «marmalade»\n+ docker login --password-stdin",
 ]
 FAR_FROM_THE_NAME = [
+    "$ kubectl get secret hub -o jsonpath={.data.a} | base64 -d\n«K»",
+    """kubectl patch secret hub -p '{"stringData":{"a":"«K»"}}'""",
+    "Key      Value\ntoken    «K»",
+    "skopeo copy --src-creds «bob:K» a b",
+    "tailscale up --authkey «K»",
+    "keytool -list -storepass «K»",
+    "twine upload -u bob -p «K» dist",
+    "net use Z: /user:bob «K»",
     "$ echo $HF_TOKEN\n«K»",
     "$ cat ~/.cache/huggingface/token\n«K»",
     "npm config set //registry.example/:_authToken «K»",
@@ -214,6 +222,8 @@ HARMLESS = [
     "password = (sensitive value)",
     'www-authenticate: Bearer realm="https://auth.example/token"',
     "compile pass: FixFunctionalizationPass",
+    "Access denied for user 'root'@'db' (using password: YES)",
+    'Error: secret "Hub-Key2" not found',
     "Missing HF_TOKEN\nQwen2ForCausalLM",
     "$ echo $HF_TOKEN\n$ ls",
 ]

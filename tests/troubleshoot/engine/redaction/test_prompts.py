@@ -57,6 +57,7 @@ REQUESTS = [
     f"{VLLM}Received request 10: prompt: '«{' ' * 50}Ann»', params: None",
 ]
 HARMLESS = [
+    "    token_ids=(\n        output.token_ids if wanted else None\n    ),",
     f"{VLLM}Avg prompt throughput: 12.0 tokens/s, prompt_token_ids_len=12, prompt_logprobs=None",
     "ValueError: The decoder prompt (length 9000) is longer than the maximum model length",
     "    out = llm.generate(prompt=prompt, messages=[m for m in history], token_ids=ids[:4])",

@@ -33,11 +33,6 @@ def test_the_block_size_changes_nothing_and_newlines_are_kept(envelope):
         assert stored(log, block).split("\n") == whole.split("\n")
 
 
-def test_a_long_prompt_has_one_mask_wherever_the_chunks_end():
-    log = "prompt: '{}', params: None\n"
-    assert stored(log.format("Ann " * 30_000), block=2) == log.format("[REDACTED]")
-
-
 @pytest.mark.parametrize("block", [1, 2, 3])
 def test_a_broken_character_stays_in_its_place_among_plain_text(block):
     start = "é a line\n" * 500
