@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -47,12 +48,14 @@ def parse_entry(slug: str, text: str) -> Entry:
 
 def dump_entry(entry: Entry) -> str:
     """Return the file text that `parse_entry` reads back as this entry."""
+    return entry_text(entry.front_matter(), f"{entry.body}\n")
+
+
+def entry_text(fields: dict[str, Any], body: str) -> str:
     import yaml
 
-    header = yaml.safe_dump(
-        entry.front_matter(), sort_keys=False, allow_unicode=True, width=1_000_000
-    )
-    return f"---\n{header}---\n{entry.body}\n"
+    header = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=1_000_000)
+    return f"---\n{header}---\n{body}"
 
 
 def entry_paths(folder: Path = BUNDLED) -> list[Path]:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-import yaml
+from knowledgebase.loader import entry_text
 
 _LONGEST_PATTERN = 160
 _LONGEST_TITLE = 100
@@ -85,11 +85,10 @@ def draft_entry(message: str = "", stack: str = "") -> str:
         "sources": [],
         "samples": {"match": [sample or "ERROR words from the error 42"], "reject": []},
     }
-    header = yaml.safe_dump(fields, sort_keys=False, allow_unicode=True, width=1_000_000)
-    return f"---\n{header}---\n{_BODY}"
+    return entry_text(fields, _BODY)
 
 
-def has_prompts(body: str) -> bool:
+def has_draft_text(body: str) -> bool:
     """Whether a runbook still holds any of the lines that a draft starts with."""
     return any(line in body for line in _BODY.splitlines() if line.startswith("Say"))
 

@@ -17,7 +17,7 @@ from troubleshoot.http.text import scrub, storable
 from troubleshoot.incidents import analyses
 from troubleshoot.models import Analysis
 from troubleshoot.triage import replay as replaying
-from troubleshoot.triage.drafting import draft_entry, draft_slug, has_prompts
+from troubleshoot.triage.drafting import draft_entry, draft_slug, has_draft_text
 from troubleshoot.triage.teaching import run_group_again, try_samples, vet
 from troubleshoot.views.home import WAIT_SECONDS
 from troubleshoot.views.parameters import number
@@ -61,7 +61,7 @@ def preview(request: HttpRequest) -> HttpResponse:
         trials = try_samples(entry)
         values = next((trial.values for trial in trials if trial.matched), {})
         parts = fill_parts(entry, values)
-        context |= {"trials": trials, "parts": parts, "prompts": has_prompts(entry.body)}
+        context |= {"trials": trials, "parts": parts, "draft_text": has_draft_text(entry.body)}
     return render(request, "teach/preview.html", context)
 
 

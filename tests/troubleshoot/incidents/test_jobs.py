@@ -102,7 +102,7 @@ def test_progress_is_reported_while_the_log_is_read(monkeypatch):
 
 
 def test_a_fault_fails_the_job_and_keeps_the_log_out_of_our_logs(analysed, monkeypatch, caplog):
-    def broken(files, *rest):
+    def broken(files, *rest, **options):
         try:
             int(next(iter(files[0].chunks)))
         except ValueError as error:

@@ -118,7 +118,7 @@ def test_a_job_that_keeps_crashing_its_worker_fails_and_the_rest_go_on(site):
 def test_a_task_delivered_twice_runs_once(site):
     with mid_job(site) as held:
         finished = total(site, "tally", "sum(jobs)")
-        resend = f"from troubleshoot import broker; assert broker.send({held!r}, 'small')"
+        resend = f"from troubleshoot.incidents.broker import send; assert send({held!r}, 'small')"
         site.run("manage", "shell", "--no-imports", "-c", f"{resend}; {resend}")
     assert_diagnosed(site, held, site.submit(UNKNOWN))
     assert column(site, held, "attempts") == 1
