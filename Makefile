@@ -4,7 +4,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c c
 # As a wheel's installation does; it takes a quarter off the command's start-up.
 COMPILE := @$(BIN)/python -m compileall -q knowledgebase troubleshoot
 
-.PHONY: run test lint golden bench
+.PHONY: run test lint golden bench lab
 
 run: .venv/.runtime
 	@exec $(BIN)/firstfault serve $(ARGS)
@@ -24,6 +24,9 @@ golden: .venv/.dev
 bench: .venv/.dev
 	$(COMPILE)
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+lab: .venv/.dev
+	@$(BIN)/python -m tests.lab $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Firstfault needs Python 3.11 or later: try make PYTHON=python3.11")'

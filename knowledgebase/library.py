@@ -1,9 +1,10 @@
 """A set of entries to look up, filter and count."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
+from knowledgebase.proof import proof_of
 from knowledgebase.schema import Entry
 from knowledgebase.search import SearchIndex
 from knowledgebase.versions import in_range
@@ -11,7 +12,7 @@ from knowledgebase.versions import in_range
 
 @dataclass(frozen=True)
 class Filters:
-    """Empty means any. `version` is a release of `stack`."""
+    """Empty means any. `version` is a release of `stack`, and `proved` is "true" or "false"."""
 
     q: str = ""
     stack: str = ""
@@ -19,6 +20,7 @@ class Filters:
     stage: str = ""
     gpu: str = ""
     version: str = ""
+    proved: str = ""
 
     def admit(self, entry: Entry) -> bool:
         """Whether an entry applies. One that names no model or GPU applies to all."""
@@ -28,6 +30,7 @@ class Filters:
             and (not self.model or not entry.models or self.model in entry.models)
             and (not self.gpu or not entry.gpus or self.gpu in entry.gpus)
             and (not self.version or self._admit_version(entry))
+            and (not self.proved or self.proved in _values(entry, "proved"))
         )
 
     def _admit_version(self, entry: Entry) -> bool:
@@ -77,5 +80,11 @@ def facet_counts(entries: list[Entry], filters: Filters, facet: str) -> Counter[
     others = replace(filters, **cleared)
     counts: Counter[str] = Counter()
     for entry in filter(others.admit, entries):
-        counts.update([entry.stage] if facet == "stage" else getattr(entry, f"{facet}s"))
+        counts.update(_values(entry, facet))
     return counts
+
+
+def _values(entry: Entry, facet: str) -> Sequence[str]:
+    if facet == "proved":
+        return ["true" if proof_of(entry) else "false"]
+    return [entry.stage] if facet == "stage" else getattr(entry, f"{facet}s")

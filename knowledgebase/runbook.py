@@ -43,7 +43,18 @@ class Command(Model):
     diff_note: str = Field(default="", exclude_if=lambda note: not note)
 
 
+class Proof(Model):
+    """Where the failure was reproduced and the runbook's first fix mended it."""
+
+    server: str
+    release: str
+    hardware: str
+    stand_in_kernels: bool
+    label: str
+
+
 class Runbook(Model):
     slug: str
     markdown: str
     commands: list[Command] = []
+    proof: Proof | None = Field(default=None, exclude_if=lambda proof: proof is None)

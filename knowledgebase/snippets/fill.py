@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from types import MappingProxyType
 
+from knowledgebase.proof import proof_of
 from knowledgebase.runbook import Command, Runbook, Value
 from knowledgebase.schema import Entry
 from knowledgebase.snippets.derived import DERIVED, rejected_flags
@@ -39,6 +40,7 @@ def fill_runbook(
         slug=entry.slug,
         markdown="\n\n".join(part if isinstance(part, str) else _markdown(part) for part in parts),
         commands=[part for part in parts if isinstance(part, Command)],
+        proof=proof_of(entry),
     )
 
 

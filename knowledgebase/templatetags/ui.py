@@ -12,6 +12,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.timesince import timesince
 
+from knowledgebase.proof import proof_of
 from knowledgebase.rendering import diffs
 from knowledgebase.rendering.highlighting import highlight
 from knowledgebase.rendering.markdown import render_prose
@@ -20,6 +21,7 @@ from knowledgebase.snippets.fill import own_command
 from knowledgebase.vocabulary import FAMILY_NAMES, STACK_NAMES
 
 register = template.Library()
+register.filter("proof", proof_of)
 
 
 @register.simple_tag

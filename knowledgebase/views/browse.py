@@ -23,6 +23,7 @@ PAGE_SIZE = 30
 
 _FACETS = {
     "stack": ("Backend", STACK_NAMES),
+    "proved": ("Fix", {"true": "Proved on a real server", "false": "Not proved"}),
     "stage": ("Stage", {stage: stage.capitalize() for stage in get_args(Stage)}),
     "model": ("Model family", dict(sorted(FAMILY_NAMES.items()))),
     "gpu": ("GPU", {gpu: gpu.capitalize() for gpu in GPU_GENERATIONS}),

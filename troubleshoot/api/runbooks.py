@@ -11,7 +11,8 @@ from pydantic import Field
 
 from knowledgebase.active import library
 from knowledgebase.library import Filters
-from knowledgebase.runbook import Command, Model
+from knowledgebase.proof import proof_of
+from knowledgebase.runbook import Command, Model, Proof
 from knowledgebase.schema import Entry
 from knowledgebase.snippets import fill_runbook
 from knowledgebase.vocabulary import Basis, Role, Stack, Stage, family_of, version_fact
@@ -36,6 +37,7 @@ class RunbookSummary(Model):
     versions: dict[str, str]
     role: Role
     symptoms: list[str]
+    proof: Proof | None = Field(default=None, exclude_if=lambda proof: proof is None)
 
 
 class RunbookDocument(RunbookSummary):
@@ -61,10 +63,14 @@ class RunbookFilters(Paging):
     stage: Stage | Literal[""] = ""
     gpu: str = ""
     version: Annotated[str, Field(max_length=100, description="A release of `stack`.")] = ""
+    proved: Annotated[
+        Literal["true", "false", ""], Field(description="Whether the fix was run on a real server.")
+    ] = ""
 
 
 def _summary(request: HttpRequest, entry: Entry) -> dict[str, Any]:
-    return vars(entry) | {"url": absolute(request, reverse("runbook", args=[entry.slug]))}
+    url = absolute(request, reverse("runbook", args=[entry.slug]))
+    return vars(entry) | {"url": url, "proof": proof_of(entry)}
 
 
 @router.get(

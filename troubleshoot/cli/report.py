@@ -46,6 +46,8 @@ def print_report(diagnosis: Diagnosis) -> None:
 
 def print_runbook(console: Console, runbook: Runbook) -> None:
     """Print commands flush left and unwrapped, so that they can be copied."""
+    if runbook.proof:
+        console.print(Text(f"{runbook.proof.label}.\n", "green"))
     if not console.is_terminal:
         console.print(_text(runbook.markdown))
         return

@@ -44,6 +44,7 @@ def of_diagnosis(diagnosis: Diagnosis, url: str, analysis_id: str = "") -> Messa
         *prose(gist(best.runbook.markdown)),
         _evidence(best),
         *_steps(_next_step(best, best.runbook)),
+        *_proof(best.runbook),
         *_caveats(diagnosis),
     ]
     title = f"{title if best.confidence == 'high' else 'Possible cause'}: {best.title}"
@@ -52,7 +53,8 @@ def of_diagnosis(diagnosis: Diagnosis, url: str, analysis_id: str = "") -> Messa
 
 
 def of_runbook(title: str, runbook: Runbook, url: str) -> Message:
-    return Message(list(_steps(runbook_parts(runbook))), title, Span("Open the runbook", url=url))
+    parts = [*_proof(runbook), *_steps(runbook_parts(runbook))]
+    return Message(parts, title, Span("Open the runbook", url=url))
 
 
 def of_search(found: Sequence[tuple[str, str]], url: str) -> Message:
@@ -119,6 +121,11 @@ def _command(step: Command, text: str, title: str, level: str = "") -> Part:
     if unfilled := [name for name in step.unfilled if field(name) in text]:
         caption.append(f"fill in: {', '.join(unfilled)}")
     return code(text, " · ".join(filter(None, caption)), step.language)
+
+
+def _proof(runbook: Runbook) -> Iterator[Part]:
+    if runbook.proof:
+        yield sentence(f"{runbook.proof.label}.")
 
 
 def _caveats(diagnosis: Diagnosis) -> Iterator[Part]:

@@ -9,6 +9,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from knowledgebase.loader import EntryError
+from knowledgebase.proof import record_of
 from knowledgebase.schema import Entry
 from knowledgebase.snippets import lint_snippets
 from knowledgebase.vocabulary import FAMILY_NAMES
@@ -127,6 +128,8 @@ def _secrets(entry: Entry) -> Iterator[str]:
 
 
 def _standard(entry: Entry) -> Iterator[str]:
+    if (record := record_of(entry.slug)) and record.is_stale(entry):
+        yield f"its proof is stale, as the commands changed: run `make lab ARGS={entry.slug}`"
     if not entry.sources:
         yield "it has no source"
     if entry.match and not entry.samples.reject:

@@ -1,0 +1,79 @@
+"""The lab's records of fixes that were run on a real server. docs/lab.md describes them."""
+
+import hashlib
+import re
+from functools import cache
+from pathlib import Path
+
+from knowledgebase import loader
+from knowledgebase.runbook import Model, Proof
+from knowledgebase.schema import Entry
+from knowledgebase.vocabulary import STACK_NAMES
+
+RECORDS = Path(__file__).with_name("proofs")
+
+# "## Fix", or a whole fenced block with its attributes.
+_HEADING_OR_FENCE = re.compile(r"^## (.+?) *$|^(`{3,}|~{3,})(?s:.*?)^\2 *$", re.MULTILINE)
+
+
+class Record(Model):
+    """`fences` says how many of each section's first fences `digest` covers.
+
+    Those are the ones that ran and the ones before them, since a fence that is put in front
+    becomes the first fix.
+    """
+
+    entry: str
+    server: str
+    release: str
+    hardware: str
+    stand_in_kernels: bool
+    fences: dict[str, int]
+    digest: str
+
+    def is_stale(self, entry: Entry) -> bool:
+        return self.digest != digest_of(entry, self.fences)
+
+
+def digest_of(entry: Entry, counts: dict[str, int]) -> str:
+    """Return a digest of the first fences of these sections, as the entry's file has them."""
+    fences: dict[str, list[str]] = {}
+    section = ""
+    for found in _HEADING_OR_FENCE.finditer(entry.body):
+        if found[1]:
+            section = found[1]
+        else:
+            fences.setdefault(section, []).append(found[0])
+    covered = [fence for name in sorted(counts) for fence in fences.get(name, [])[: counts[name]]]
+    return hashlib.sha256("\n".join(covered).encode()).hexdigest()
+
+
+def record_path(slug: str) -> Path:
+    return RECORDS / f"{slug}.json"
+
+
+def record_of(slug: str) -> Record | None:
+    path = record_path(slug)
+    return Record.model_validate_json(path.read_bytes()) if path.is_file() else None
+
+
+def proof_of(entry: Entry) -> Proof | None:
+    """Return the proof of a bundled entry. A team's override has none, whatever it changes."""
+    proved = _proved(entry.slug, entry.stacks[0])
+    return proved[1] if proved and proved[0] == entry else None
+
+
+@cache
+def _proved(slug: str, stack: str) -> tuple[Entry, Proof] | None:
+    record, path = record_of(slug), loader.BUNDLED / stack / f"{slug}.md"
+    if not record or not path.is_file() or record.is_stale(entry := loader.load_entry(path)):
+        return None
+    release = ".".join(record.release.split(".")[:2])
+    label = f"Reproduced and fixed on {STACK_NAMES[record.server]} {release}, {record.hardware}"
+    return entry, Proof(
+        server=record.server,
+        release=record.release,
+        hardware=record.hardware,
+        stand_in_kernels=record.stand_in_kernels,
+        label=label + ", with stand-in kernels" * record.stand_in_kernels,
+    )

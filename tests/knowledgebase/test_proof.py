@@ -1,0 +1,99 @@
+import io
+
+import pytest
+from django.urls import reverse
+
+from knowledgebase import loader, proof
+from knowledgebase.editing import save_entry
+from knowledgebase.loader import parse_entry
+from knowledgebase.proof import Record, digest_of, proof_of
+from knowledgebase.snippets import fill_runbook
+from tests.support.samples import ENTRY, SLUG, UNKNOWN
+from troubleshoot.cli.report import print_report
+from troubleshoot.engine import Knowledge, Source, diagnose
+from troubleshoot.messages.compose import of_diagnosis, of_runbook
+from troubleshoot.triage.lint import lint_entry
+
+LABEL = "Reproduced and fixed on vLLM 0.32, CPU, with stand-in kernels"
+OTHER_FIX = "```{.bash risk=restart}\ntrue\n```\n"
+
+
+@pytest.fixture
+def bundle(tmp_path, monkeypatch):
+    """`bundle(text)` makes that the bundled entry, beside a record that was made for ENTRY."""
+    monkeypatch.setattr(proof, "RECORDS", tmp_path)
+    monkeypatch.setattr(loader, "BUNDLED", tmp_path)
+    fences = {"Check": 1, "Fix": 1}
+    record = Record(
+        entry=SLUG,
+        server="vllm",
+        release="0.32.0",
+        hardware="CPU",
+        stand_in_kernels=True,
+        fences=fences,
+        digest=digest_of(parse_entry(SLUG, ENTRY), fences),
+    )
+    proof.record_path(SLUG).write_text(record.model_dump_json())
+    (tmp_path / "vllm").mkdir()
+
+    def write(text=ENTRY):
+        (tmp_path / "vllm" / f"{SLUG}.md").write_text(text)
+        return parse_entry(SLUG, text)
+
+    proof._proved.cache_clear()
+    yield write
+    proof._proved.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "holds"),
+    [
+        ("Remove the seal.", "Take the seal off.", True),
+        ("## Verify", f"{OTHER_FIX}## Verify", True),
+        ("rm /srv", "rm -f /srv", False),
+        ("ls /srv", "ls -l /srv", False),
+        ("risk=restart", "risk=restart set=--x", False),
+        ("Remove the seal.", OTHER_FIX, False),
+    ],
+)
+def test_only_editing_what_ran_makes_a_record_stale(bundle, old, new, holds):
+    entry = bundle(ENTRY.replace(old, new))
+    assert bool(proof_of(entry)) == holds
+    assert any("stale" in fault for fault in lint_entry(entry, bundled=True)) != holds
+
+
+@pytest.mark.parametrize("word", ["nightly", "load"])
+def test_an_override_has_no_mark(bundle, word):
+    assert proof_of(bundle()).label == LABEL
+    assert proof_of(parse_entry(SLUG, ENTRY.replace(word, "serve"))) is None
+
+
+def test_chat_and_the_terminal_show_the_mark(bundle, capsys):
+    entry = bundle()
+    diagnosis = diagnose([Source("log", io.BytesIO(UNKNOWN.encode()))], Knowledge([entry]))
+    print_report(diagnosis)
+    assert LABEL in capsys.readouterr().out
+    assert LABEL in repr(of_diagnosis(diagnosis, ""))
+    assert LABEL in repr(of_runbook("", fill_runbook(entry), ""))
+
+
+def test_pages_and_the_api_show_the_mark_and_filter_by_it(bundle, client, analysed):
+    save_entry(bundle(), author="test", base_revision=0)
+    other = parse_entry("journal", ENTRY.replace("quota ledger", "audit journal"))
+    save_entry(other, author="test", base_revision=0)
+    for proved, slug in (("true", SLUG), ("false", "journal")):
+        [item] = client.get(f"/api/v1/runbooks?proved={proved}").json()["items"]
+        assert (item["slug"], "proof" in item) == (slug, slug == SLUG)
+        page = client.get(reverse("runbooks"), {"proved": proved})
+        assert [entry.slug for entry in page.context["page"]] == [slug]
+        assert (LABEL in page.text) == (slug == SLUG)
+    result = analysed(UNKNOWN).get_absolute_url()
+    for path in (f"/api/v1/runbooks/{SLUG}", reverse("runbook", args=[SLUG]), result):
+        assert LABEL in client.get(path).text
+
+
+def test_each_bundled_record_holds():
+    paths = {path.stem: path for path in loader.entry_paths()}
+    slugs = [path.stem for path in proof.RECORDS.iterdir()]
+    assert slugs
+    assert [slug for slug in slugs if not proof_of(loader.load_entry(paths[slug]))] == []

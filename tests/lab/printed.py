@@ -1,0 +1,75 @@
+"""What the product printed: its check and its first fix, and what kind of step that fix is."""
+
+import re
+import shlex
+
+from knowledgebase.runbook import Command
+from knowledgebase.snippets import runbook_parts
+from knowledgebase.snippets.fences import Snippet, snippets_of
+from knowledgebase.snippets.fill import own_command
+from knowledgebase.snippets.placeholders import FIELD, fields_in
+from knowledgebase.snippets.quoting import fill_snippet
+from tests.lab.scenario import LabError
+
+# "A=1 vllm serve model", "cd x && tritonserver --model-repository=models"
+_LAUNCH = re.compile(
+    r"(?:^|[;&]) *(?:(?:env|exec|\w+=\S*)[ \\\n]+)*"
+    r"(?:tritonserver|vllm[ \\\n]+serve|python3?[ \\\n]+-m[ \\\n]+vllm\.entrypoints\S+)(?=\s|$)",
+    re.MULTILINE,
+)
+# "curl localhost:8000/v2/models/score/infer", "client.chat.completions.create("
+_INFERENCE = re.compile(r"/(?:infer|generate\w*|completions|embeddings)\b|\.(?:infer|create)\(")
+# "curl -X POST localhost:8000/v2/repository/models/score/load"
+_CALL = re.compile(r"\bcurl\b")
+
+
+def first_command(runbook, section):
+    commands = (part for part in runbook_parts(runbook) if isinstance(part, Command))
+    return next((command for command in commands if command.section == section), None)
+
+
+def text_of(command):
+    """Return what the reader copies: the diff of a file, their own command, or the snippet."""
+    if (command.diff or "").startswith("--- "):
+        return command.diff
+    return own_command(command) or command.text
+
+
+def script_of(command, values):
+    """Return a shell script that carries out a command, with its fields filled as on the page."""
+    text = text_of(command)
+    language = "bash" if command.diff else command.language
+    if blank := [name for name in fields_of(command) if name not in values]:
+        raise LabError(f"the reader would have to type {', '.join(blank)} into:\n{text}")
+    if text.startswith("--- "):
+        text = re.sub(FIELD, lambda found: values.get(found["name"], found[0]), text)
+        return f"patch --batch -p{int(text.startswith('--- a/'))} <<< {shlex.quote(text)}"
+    if language not in ("bash", "python"):
+        raise LabError(f"this is {language} to work in by hand, not a command or a diff:\n{text}")
+    if fields_of(command):
+        text, unsafe = fill_snippet(Snippet(text, language), values.get)
+        if set(unsafe) & set(fields_of(command)):
+            raise LabError(f"the value of {', '.join(unsafe)} cannot stand in:\n{text}")
+    return text if language == "bash" else f"python3 -c {shlex.quote(text)}"
+
+
+def fields_of(command):
+    return [name for name in fields_in(text_of(command)) if name in command.unfilled]
+
+
+def kind_of(script):
+    """A `launch`, a corrected `request`, a `call` to the running server, or a `change`."""
+    kinds = {"launch": _LAUNCH, "request": _INFERENCE, "call": _CALL}
+    if script.startswith("patch "):
+        return "change"
+    return next((kind for kind, pattern in kinds.items() if pattern.search(script)), "change")
+
+
+def fences_up_to(entry, command):
+    """Count the fences of a command's section up to its own. All count if it came from none."""
+    snippets = [each for each in snippets_of(entry.body) if each.section == command.section]
+    for count, snippet in enumerate(snippets, 1):
+        literals = re.split(r"\\?\{\{.*?\}\}", snippet.text)
+        if re.fullmatch(".*".join(map(re.escape, literals)), command.text):
+            return count
+    return len(snippets)

@@ -1,0 +1,2 @@
+# A start, one request and a clean stop.
+{}
