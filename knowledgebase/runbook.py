@@ -39,7 +39,7 @@ class Command(Model):
     language: str = "bash"
     section: str = ""
     diff: str | None = None
-    # Where the command in `diff` comes from, if the reader did not type it, and what it may lack.
+    # Where the command in `diff` comes from and what it may lack, or where a config snippet goes.
     diff_note: str = Field(default="", exclude_if=lambda note: not note)
 
 

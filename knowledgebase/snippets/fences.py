@@ -26,6 +26,7 @@ class Snippet(NamedTuple):
     drop_flags: tuple[str, ...] = ()
     section: str = ""
     faults: tuple[str, ...] = ()
+    file: str = ""  # The config file that the snippet changes.
 
 
 Alternatives = tuple[Snippet, ...]
@@ -102,15 +103,18 @@ def _snippet(info: str, text: str, section: str, closed: bool) -> Snippet:
         risk = None
     set_flags = tuple(attributes.pop("set", "").split())
     drop_flags = tuple(attributes.pop("drop", "").split())
+    file = attributes.pop("file", "")
+    if file and language not in ("pbtxt", "yaml", "json"):
+        faults.append("file= is for a pbtxt, yaml or json snippet")
     ranges = tuple(sorted(item for item in attributes.items() if _is_range(*item, faults)))
     return Snippet(
         text, language, cast(Risk | None, risk), ranges, set_flags, drop_flags, section, (*faults,)
-    )
+    )._replace(file=file)
 
 
 def _is_range(stack: str, versions: str, faults: list[str]) -> bool:
     if stack not in STACK_NAMES:
-        faults.append(f"{stack!r} is not risk, set, drop or a stack's name")
+        faults.append(f"{stack!r} is not risk, set, drop, file or a stack's name")
         return False
     if fault := range_fault(versions):
         faults.append(fault)

@@ -33,9 +33,10 @@ def fill_runbook(
     captures: Mapping[str, Value] = _NOTHING,
     facts: Mapping[str, str] = _NOTHING,
     commands: Sequence[Launch] = (),
+    files: Mapping[str, str] = _NOTHING,
 ) -> Runbook:
-    """Fill in an entry's runbook. `commands` are the user's own launch commands."""
-    parts = fill_parts(entry, captures, facts, commands)
+    """Fill in an entry's runbook. `commands` and config `files` are the user's own."""
+    parts = fill_parts(entry, captures, facts, commands, files)
     return Runbook(
         slug=entry.slug,
         markdown="\n\n".join(part if isinstance(part, str) else _markdown(part) for part in parts),
@@ -49,6 +50,7 @@ def fill_parts(
     captures: Mapping[str, Value] = _NOTHING,
     facts: Mapping[str, str] = _NOTHING,
     commands: Sequence[Launch] = (),
+    files: Mapping[str, str] = _NOTHING,
 ) -> list[Part]:
     """Return the filled runbook as Markdown prose and commands, in order."""
     lookup = _lookup(captures, facts)
@@ -58,7 +60,7 @@ def fill_parts(
         if isinstance(block, str):
             _append(parts, fill_prose(block, lookup))
             continue
-        for part in _fill_group(entry, block, lookup, versions, commands):
+        for part in _fill_group(entry, block, lookup, versions, commands, files):
             _append(parts, part)
     has_diff = any(isinstance(part, Command) and part.diff for part in parts)
     if commands and "flag" in captures and not has_diff:
@@ -143,6 +145,7 @@ def _fill_group(
     lookup: Lookup,
     versions: Mapping[str, str],
     commands: Sequence[Launch],
+    files: Mapping[str, str],
 ) -> Iterator[Part]:
     chosen = [snippet for snippet in group if not _excluded_by(snippet, versions)]
     if not chosen:
@@ -151,7 +154,7 @@ def _fill_group(
         written_for = " or ".join(range_in_words(stack, each) for each in ranges if each)
         yield f"*This step is for {written_for}, so not for your {short(versions[stack])}.*"
     for snippet in chosen:
-        yield _fill_one(entry, snippet, lookup, versions, commands)
+        yield _fill_one(entry, snippet, lookup, versions, commands, files)
 
 
 def _excluded_by(snippet: Snippet, versions: Mapping[str, str]) -> list[str]:
@@ -168,6 +171,7 @@ def _fill_one(
     lookup: Lookup,
     versions: Mapping[str, str],
     commands: Sequence[Launch],
+    files: Mapping[str, str],
 ) -> Part:
     from knowledgebase.snippets.check_levels import assess
     from knowledgebase.snippets.parallelism import with_parallelism
@@ -199,6 +203,10 @@ def _fill_one(
         diff_note=note,
     )
     command.unfilled = list(dict.fromkeys([*unfilled, *fields_in(own_command(command))]))
+    if snippet.file:
+        from knowledgebase.snippets.patching import as_patch
+
+        return as_patch(command, snippet, lookup, files)
     return command
 
 

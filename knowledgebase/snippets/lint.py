@@ -76,7 +76,7 @@ def _flag_faults(snippet: Snippet, entry: Entry) -> Iterator[str]:
 
 
 def _correction_faults(snippet: Snippet) -> Iterator[str]:
-    if not (snippet.set_flags or snippet.drop_flags):
+    if not (snippet.set_flags or (snippet.drop_flags and not snippet.file)):
         return
     invocations = catalogued(snippet)
     if not invocations:

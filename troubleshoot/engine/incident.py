@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from itertools import chain
 
 from troubleshoot.engine.checks import CheckFile, config_facts, is_checkable
+from troubleshoot.engine.checks.kinds import kind_of
 from troubleshoot.engine.evidence.events import Event, Severity, find_events
 from troubleshoot.engine.evidence.facts import Facts
 from troubleshoot.engine.evidence.launches import Launches
@@ -29,13 +30,18 @@ class Incident:
         self.events: list[Event] = []
         self.timelines: dict[str, Timeline] = {}
         self.configs: list[CheckFile] = []
+        self.texts: dict[str, str] = {}  # Of the configs, and of any other small YAML or JSON.
         self.notes: list[str] = []
         self._files: list[FileSummary] = []
         self._lines_left = _KEPT_LINES
         self._bytes = self._redactions = 0
 
     def read(self, file: LogFile) -> None:
-        config, chunks = _as_config(file)
+        text, chunks = _whole_text(file)
+        if text:
+            self.texts[file.name] = text
+        is_config = text and is_checkable(file.name, text[:4096])
+        config = CheckFile(file.name, text) if is_config else None
         excerpt = scan(chunks, self.knowledge, max(self._lines_left // 4, _LEAST_PER_FILE))
         if not file.size and [row.data + b"\n" for row in excerpt.rows[:1]] == [NOTES]:
             self.notes += [row.data.decode(errors="replace") for row in excerpt.rows[1:]]
@@ -74,13 +80,12 @@ class Incident:
         return Input(bytes=self._bytes, lines=lines, redactions=self._redactions, files=self._files)
 
 
-def _as_config(file: LogFile) -> tuple[CheckFile | None, Iterator[bytes]]:
-    """Return the file as a script or a config if it is one, and its chunks in any case."""
+def _whole_text(file: LogFile) -> tuple[str, Iterator[bytes]]:
+    """Return the text of a small file that may be a script or a config, and any file's chunks."""
     chunks, head = iter(file.chunks), b""
     for chunk in chunks:
         head += chunk
         if len(head) > _LARGEST_CONFIG:
-            return None, chain([head], chunks)
-    if is_checkable(file.name, head[:4096].decode(errors="replace")):
-        return CheckFile(file.name, head.decode(errors="replace")), iter([head])
-    return None, iter([head])
+            return "", chain([head], chunks)
+    is_wanted = kind_of(file.name, head[:4096].decode(errors="replace"))
+    return head.decode(errors="replace") if is_wanted else "", iter([head])

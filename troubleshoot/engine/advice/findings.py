@@ -33,9 +33,12 @@ _REST_OF_JSON = re.compile(r"""", ?"\w+":.*|"(?: ?\})+$""")
 class FindingWriter:
     """Writes the findings of one incident."""
 
-    def __init__(self, facts: Sequence[Fact], launches: Launches, explain: bool) -> None:
+    def __init__(
+        self, facts: Sequence[Fact], launches: Launches, files: Mapping[str, str], explain: bool
+    ) -> None:
         self._explain = explain
         self._launches = launches
+        self._files = files
         self.facts: Mapping[str, str] = {fact.name: fact.value for fact in reversed(facts)}
         self.stacks = {fact.value for fact in facts if fact.name == "stack"}
 
@@ -48,7 +51,8 @@ class FindingWriter:
     def runbook(self, entry: Entry, values: Mapping[str, Value], at: Evidence) -> Runbook:
         from knowledgebase.snippets import fill_runbook
 
-        return fill_runbook(entry, values, self.facts, self._launches.at(at.file, at.line))
+        launches = self._launches.at(at.file, at.line)
+        return fill_runbook(entry, values, self.facts, launches, self._files)
 
     def _finding(self, it: Candidate, is_first: bool) -> Finding:
         group, entry = it.group, it.group.entry
