@@ -14,6 +14,7 @@ RECORDS = Path(__file__).with_name("proofs")
 
 # "## Fix", or a whole fenced block with its attributes.
 _HEADING_OR_FENCE = re.compile(r"^## (.+?) *$|^(`{3,}|~{3,})(?s:.*?)^\2 *$", re.MULTILINE)
+_CONDITION = re.compile(r"^### .*(\{when=.*)", re.MULTILINE)
 
 
 class Record(Model):
@@ -45,6 +46,8 @@ def digest_of(entry: Entry, counts: dict[str, int]) -> str:
         else:
             fences.setdefault(section, []).append(found[0])
     covered = [fence for name in sorted(counts) for fence in fences.get(name, [])[: counts[name]]]
+    # Values fill the commands, and conditions choose which of them comes first.
+    covered += [*map(str, entry.values.items()), *_CONDITION.findall(entry.body)]
     return hashlib.sha256("\n".join(covered).encode()).hexdigest()
 
 

@@ -1,5 +1,6 @@
 """A runbook as its reader gets it: filled in, with each command's risk and check level."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -7,6 +8,9 @@ from pydantic import BaseModel, ConfigDict, Field
 from knowledgebase.vocabulary import Risk
 
 Value = int | float | str
+
+# Every note that stands in for a command starts with this.
+LEFT_OUT = "*This step"
 
 
 class Model(BaseModel):
@@ -29,12 +33,33 @@ class Check(Model):
     label: str = "syntax only"
 
 
+class Blank(Model):
+    """A value that the log does not give. One with a `default` need not be typed."""
+
+    name: str
+    label: str
+    example: str = ""
+    default: str = ""
+
+    def in_words(self) -> str:
+        if self.default:
+            return f"{self.label} is assumed to be {self.default}."
+        example = f", such as {self.example}" if self.example else ""
+        return f"Fill in {self.name}: {self.label}{example}."
+
+
 class Command(Model):
-    """One snippet. Each name in `unfilled` stands in `text` or `diff` as `{{ name }}`."""
+    """One snippet. Each name in `unfilled` stands in `text` or `diff` as `{{ name }}`.
+
+    `fields` describes those names, and the ones for which `text` holds a default. `template` is
+    then the text before the defaults were put in.
+    """
 
     text: str
     risk: Risk
     unfilled: list[str] = []
+    fields: list[Blank] = Field(default_factory=list, exclude_if=lambda fields: not fields)
+    template: str = Field(default="", exclude_if=lambda template: not template)
     check: Check
     language: str = "bash"
     section: str = ""
@@ -58,3 +83,12 @@ class Runbook(Model):
     markdown: str
     commands: list[Command] = []
     proof: Proof | None = Field(default=None, exclude_if=lambda proof: proof is None)
+
+
+def first_fix(parts: Iterable[str | Command]) -> Command | None:
+    """Return the fix to try first, from a runbook's parts or commands.
+
+    Filling has put the branch that fits the log first and left out what the log rules out.
+    """
+    commands = (part for part in parts if isinstance(part, Command))
+    return next((command for command in commands if command.section == "Fix"), None)

@@ -26,15 +26,22 @@ def _unless_checked(check: Callable[[str], str]) -> AfterValidator:
     return AfterValidator(validate)
 
 
-def _pattern(text: str) -> str:
+def pattern_fault(text: str) -> str | None:
+    """Return the message for text that cannot serve as a pattern."""
     try:
         compiled = re2.compile(text, QUIET)
     except re2.error as error:
         reason = error.args[0]
         reason = reason.decode(errors="replace") if isinstance(reason, bytes) else reason
-        raise ValueError(f"not an RE2 pattern: {reason}") from None
+        return f"not an RE2 pattern: {reason}"
     if compiled.search(""):
-        raise ValueError("the pattern matches empty text, so it would match every line")
+        return "the pattern matches empty text, so it would match every line"
+    return None
+
+
+def _pattern(text: str) -> str:
+    if fault := pattern_fault(text):
+        raise ValueError(fault)
     return text
 
 
@@ -96,6 +103,9 @@ class Entry(_Strict):
     requires: tuple[Pattern, ...] = ()
     unless: tuple[Pattern, ...] = ()
     within: Annotated[int, Field(ge=0, le=500)] = 50
+    values: dict[Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]*$")], str] = Field(
+        {}, max_length=30
+    )
     explains: tuple[Slug, ...] = ()
     related: tuple[Slug, ...] = ()
     missing: tuple[Missing, ...] = ()

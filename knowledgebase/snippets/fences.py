@@ -1,18 +1,23 @@
-"""Splitting a runbook's Markdown into prose and fenced snippets."""
+"""Splitting a runbook's Markdown into sections, branches, prose and fenced snippets."""
 
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple, cast, get_args
 
+from knowledgebase.schema import pattern_fault
 from knowledgebase.versions import range_fault
 from knowledgebase.vocabulary import STACK_NAMES, Risk
 
 LANGUAGES = ("bash", "json", "yaml", "pbtxt", "python", "text")
+_LOG_LIMITS = ("before", "after", "first", "last")
 
 _SPELLINGS = {"sh": "bash", "shell": "bash", "yml": "yaml", "py": "python", "": "text"}
 _OPENING = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})(.*)")
 # .bash risk=restart vllm=">=0.9"
 _ATTRIBUTE = re.compile(r"""([\w-]+)=(?:"([^"]*)"|'([^']*)'|(\S+))|(\S+)""")
+# ### If you set a cache size {when="has('--kv-cache-memory-bytes')"}
+_CONDITIONAL = re.compile(r'(### .*?\S) +\{when="(.+)"\} *')
 
 
 class Snippet(NamedTuple):
@@ -27,36 +32,72 @@ class Snippet(NamedTuple):
     section: str = ""
     faults: tuple[str, ...] = ()
     file: str = ""  # The config file that the snippet changes.
+    limits: tuple[tuple[str, int], ...] = ()  # Which lines a `.log` fence shows.
 
 
 Alternatives = tuple[Snippet, ...]
 
 
+class Branch(NamedTuple):
+    """A `###` heading with all that is under it, or the opening of a section.
+
+    `blocks` are prose and groups of snippets; the reader's version picks from a group. `when` is
+    the heading's condition, or None without one.
+    """
+
+    blocks: list[str | Alternatives]
+    when: str | None = None
+
+
 @lru_cache(maxsize=2048)
-def split_body(body: str) -> tuple[str | Alternatives, ...]:
-    """Return prose and groups of snippets, in order. The reader's version picks from a group."""
-    blocks: list[str | Alternatives] = []
+def sections_of(body: str) -> list[list[Branch]]:
+    """Return each `##` section as its opening, then its branches."""
+    sections = [[Branch([])]]
     prose: list[str] = []
     section = ""
+
+    def end_prose() -> None:
+        if text := "\n".join(prose).strip("\n").rstrip():
+            sections[-1][-1].blocks.append(text)
+        prose.clear()
+
     lines = iter(body.split("\n"))
     for line in lines:
         opening = _OPENING.fullmatch(line)
-        if not opening:
-            section = line[3:].strip() if line.startswith("## ") else section
-            prose.append(line)
+        if opening or line.startswith(("## ", "### ")):
+            end_prose()
+        if opening:
+            content, closed = _fence_content(lines, opening[1])
+            _append(sections[-1][-1].blocks, _snippet(opening[2], content, section, closed))
             continue
-        if text := "\n".join(prose).strip("\n").rstrip():
-            blocks.append(text)
-        prose = []
-        content, closed = [], False
-        for inner in lines:
-            if closed := inner.startswith(opening[1]) and not inner.rstrip().strip(opening[1][0]):
-                break
-            content.append(inner)
-        _append(blocks, _snippet(opening[2], "\n".join(content), section, closed))
-    if text := "\n".join(prose).strip("\n").rstrip():
-        blocks.append(text)
-    return tuple(blocks)
+        conditional = _CONDITIONAL.fullmatch(line)
+        if line.startswith("## "):
+            section = line[3:].strip()
+            sections.append([Branch([])])
+        elif line.startswith("### "):
+            sections[-1].append(Branch([], conditional[2] if conditional else None))
+        prose.append(conditional[1] if conditional else line)
+    end_prose()
+    return sections
+
+
+def _fence_content(lines: Iterator[str], fence: str) -> tuple[str, bool]:
+    """Read up to the closing fence, and tell whether there was one."""
+    content: list[str] = []
+    for line in lines:
+        if line.startswith(fence) and not line.rstrip().strip(fence[0]):
+            return "\n".join(content), True
+        content.append(line)
+    return "\n".join(content), False
+
+
+def branches_of(body: str) -> list[Branch]:
+    return [branch for section in sections_of(body) for branch in section]
+
+
+def split_body(body: str) -> list[str | Alternatives]:
+    """Return prose and groups of snippets, in the author's order."""
+    return [block for branch in branches_of(body) for block in branch.blocks]
 
 
 def snippets_of(body: str) -> list[Snippet]:
@@ -92,6 +133,8 @@ def _snippet(info: str, text: str, section: str, closed: bool) -> Snippet:
             faults.append(f'cannot read the attribute {word!r}; write name="value"')
         else:
             language = word.removeprefix(".")
+    if language == "log" and ".log" in info:
+        return _log_snippet(text, attributes, section, faults)
     language = _SPELLINGS.get(language, language)
     if language not in LANGUAGES:
         faults.append(f"the language {language!r} is not one of {', '.join(LANGUAGES)}")
@@ -110,6 +153,18 @@ def _snippet(info: str, text: str, section: str, closed: bool) -> Snippet:
     return Snippet(
         text, language, cast(Risk | None, risk), ranges, set_flags, drop_flags, section, (*faults,)
     )._replace(file=file)
+
+
+def _log_snippet(text: str, attributes: dict[str, str], section: str, faults: list[str]) -> Snippet:
+    limits = []
+    for name, count in attributes.items():
+        if name in _LOG_LIMITS and re.fullmatch(r"[1-9][0-9]{0,2}", count):
+            limits.append((name, int(count)))
+        else:
+            faults.append(f"a .log fence takes only {', '.join(_LOG_LIMITS)}, from 1 to 999")
+    if fault := "a .log fence holds one pattern" if "\n" in text else pattern_fault(text):
+        return Snippet(text, "text", section=section, faults=(*faults, fault))
+    return Snippet(text, "log", section=section, faults=(*faults,), limits=(*limits,))
 
 
 def _is_range(stack: str, versions: str, faults: list[str]) -> bool:

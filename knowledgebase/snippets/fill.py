@@ -2,26 +2,26 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
+from knowledgebase.fields import blank
 from knowledgebase.proof import proof_of
-from knowledgebase.runbook import Command, Runbook, Value
+from knowledgebase.runbook import LEFT_OUT, Command, Runbook, Value
 from knowledgebase.schema import Entry
-from knowledgebase.snippets.derived import DERIVED, rejected_flags
-from knowledgebase.snippets.fences import Alternatives, Snippet, fenced, snippets_of, split_body
+from knowledgebase.snippets.derived import rejected_flags
+from knowledgebase.snippets.fences import Snippet, fenced, snippets_of
 from knowledgebase.snippets.launch import Launch
-from knowledgebase.snippets.placeholders import Lookup, fields_in
+from knowledgebase.snippets.log_lines import Log, as_grep, quoted_lines
+from knowledgebase.snippets.placeholders import fields_in
 from knowledgebase.snippets.prose import fill_prose
 from knowledgebase.snippets.quoting import fill_snippet
-from knowledgebase.snippets.releases import (
-    range_in_words,
-    short,
-    stack_releases,
-    versions_in,
-)
+from knowledgebase.snippets.releases import stack_releases
 from knowledgebase.versions import in_range
 from knowledgebase.vocabulary import STACK_NAMES
+
+if TYPE_CHECKING:
+    from knowledgebase.snippets.situation import Situation
 
 Part = str | Command
 
@@ -34,9 +34,10 @@ def fill_runbook(
     facts: Mapping[str, str] = _NOTHING,
     commands: Sequence[Launch] = (),
     files: Mapping[str, str] = _NOTHING,
+    log: Log | None = None,
 ) -> Runbook:
-    """Fill in an entry's runbook. `commands` and config `files` are the user's own."""
-    parts = fill_parts(entry, captures, facts, commands, files)
+    """Fill in an entry's runbook. `commands`, config `files` and `log` are the user's own."""
+    parts = fill_parts(entry, captures, facts, commands, files, log)
     return Runbook(
         slug=entry.slug,
         markdown="\n\n".join(part if isinstance(part, str) else _markdown(part) for part in parts),
@@ -51,20 +52,23 @@ def fill_parts(
     facts: Mapping[str, str] = _NOTHING,
     commands: Sequence[Launch] = (),
     files: Mapping[str, str] = _NOTHING,
+    log: Log | None = None,
 ) -> list[Part]:
     """Return the filled runbook as Markdown prose and commands, in order."""
-    lookup = _lookup(captures, facts)
-    versions = versions_in(facts)
+    from knowledgebase.snippets.branches import applicable
+    from knowledgebase.snippets.situation import Situation
+
+    situation = Situation(entry, captures, facts, commands, files, log)
     parts: list[Part] = []
-    for block in split_body(entry.body):
-        if isinstance(block, str):
-            _append(parts, fill_prose(block, lookup))
-            continue
-        for part in _fill_group(entry, block, lookup, versions, commands, files):
+    for step in applicable(situation):
+        for part in _fill_step(step, situation):
             _append(parts, part)
     has_diff = any(isinstance(part, Command) and part.diff for part in parts)
     if commands and "flag" in captures and not has_diff:
-        return _with_updated_command(parts, commands, versions, rejected_flags(captures))
+        parts = _with_updated_command(parts, commands, situation.versions, rejected_flags(captures))
+    for command in (part for part in parts if isinstance(part, Command)):
+        asked = [blank(name, entry.stacks[0]) for name in command.unfilled]
+        command.fields[:0] = [each.model_copy(update={"default": ""}) for each in asked]
     return parts
 
 
@@ -104,19 +108,6 @@ def runbook_versions(entry: Entry) -> dict[str, list[str]]:
     return {stack: releases for stack, releases in offered.items() if releases}
 
 
-def _lookup(captures: Mapping[str, Value], facts: Mapping[str, str]) -> Lookup:
-    known = {**facts, **captures}
-
-    @cache
-    def lookup(name: str) -> Value | None:
-        # A derived value wins over a fact of the same name, which is what the failed run used.
-        if name in DERIVED and name not in captures:
-            return DERIVED[name].compute(known)
-        return known.get(name)
-
-    return lookup
-
-
 def _append(parts: list[Part], part: Part) -> None:
     if isinstance(part, str) and parts and isinstance(parts[-1], str):
         parts[-1] += f"\n\n{part}"
@@ -139,63 +130,52 @@ def _with_updated_command(
     return parts
 
 
-def _fill_group(
-    entry: Entry,
-    group: Alternatives,
-    lookup: Lookup,
-    versions: Mapping[str, str],
-    commands: Sequence[Launch],
-    files: Mapping[str, str],
-) -> Iterator[Part]:
-    chosen = [snippet for snippet in group if not _excluded_by(snippet, versions)]
-    if not chosen:
-        stack = _excluded_by(group[0], versions)[0]
-        ranges = dict.fromkeys(dict(snippet.ranges).get(stack, "") for snippet in group)
-        written_for = " or ".join(range_in_words(stack, each) for each in ranges if each)
-        yield f"*This step is for {written_for}, so not for your {short(versions[stack])}.*"
-    for snippet in chosen:
-        yield _fill_one(entry, snippet, lookup, versions, commands, files)
+def _fill_step(step: str | Snippet, situation: "Situation") -> Iterator[Part]:
+    if isinstance(step, str):
+        yield fill_prose(step, situation.value)
+    elif step.language != "log":
+        yield _fill_one(step, situation)
+    elif situation.log and (lines := quoted_lines(step, situation.log)):
+        yield lines
+    else:
+        if situation.log:
+            yield "Your log is long, and the excerpts that were searched lack these lines."
+        yield _fill_one(as_grep(step), situation)
 
 
-def _excluded_by(snippet: Snippet, versions: Mapping[str, str]) -> list[str]:
-    return [
-        stack
-        for stack, wanted in snippet.ranges
-        if stack in versions and not in_range(versions[stack], wanted)
-    ]
-
-
-def _fill_one(
-    entry: Entry,
-    snippet: Snippet,
-    lookup: Lookup,
-    versions: Mapping[str, str],
-    commands: Sequence[Launch],
-    files: Mapping[str, str],
-) -> Part:
+def _fill_one(snippet: Snippet, situation: "Situation") -> Part:
     from knowledgebase.snippets.check_levels import assess
     from knowledgebase.snippets.parallelism import with_parallelism
 
+    entry, commands = situation.entry, situation.commands
+    lookup, versions = situation.value, situation.versions
     if snippet.risk:
         snippet = with_parallelism(snippet, lookup, versions)
-    text, unfilled = fill_snippet(snippet, lookup)
+    template, unknown = fill_snippet(snippet, lookup)
     if not snippet.risk:
-        return fenced(text, snippet.language)
+        return fenced(template, snippet.language)
+    blanks = (blank(name, entry.stacks[0]) for name in unknown if lookup(name) is None)
+    defaults = {each.name: each for each in blanks if each.default}
+    text, unfilled = fill_snippet(
+        snippet, lambda name: defaults[name].default if name in defaults else lookup(name)
+    )
     check, stale = assess(snippet, entry, versions)
     if stale:
-        return f"*This step's command is left out, as it does not fit your release.* {stale}"
+        return f"{LEFT_OUT}'s command is left out, as it does not fit your release.* {stale}"
     diff, note = None, ""
     if commands and (snippet.set_flags or snippet.drop_flags):
         from knowledgebase.snippets.correction import corrected_diff
 
         diff, note = corrected_diff(snippet, text, commands, versions)
-    if snippet.set_flags and not diff:
+    if (snippet.set_flags or snippet.drop_flags) and not diff and not snippet.file:
         # The label is the one place that every page, message and terminal shows with a command.
         check = check.model_copy(update={"label": f"{check.label}; keep your other flags"})
     command = Command(
         text=text,
         risk=snippet.risk,
         unfilled=unfilled,
+        fields=[each for name, each in defaults.items() if name not in unfilled],
+        template=template if template != text else "",
         check=check,
         language=snippet.language,
         section=snippet.section,
@@ -206,7 +186,7 @@ def _fill_one(
     if snippet.file:
         from knowledgebase.snippets.patching import as_patch
 
-        return as_patch(command, snippet, lookup, files)
+        return as_patch(command, snippet, lookup, situation.files)
     return command
 
 
@@ -216,6 +196,7 @@ def _markdown(command: Command) -> str:
         fenced(command.text, command.language),
         f"*Risk: {command.risk}; {command.check.label}.*",
     ]
+    blocks[-1] += "".join(f"\n{each.in_words()}" for each in command.fields)
     if command.diff:
         blocks += ["Your own command, corrected:", fenced(command.diff, "diff")]
     if command.diff_note:

@@ -3,9 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from difflib import get_close_matches
 
 from knowledgebase.catalog import tools
 from knowledgebase.catalog.model import version_runs
+from knowledgebase.fields import FIELDS
 from knowledgebase.schema import Entry
 from knowledgebase.snippets.check_levels import (
     catalogued,
@@ -13,11 +15,18 @@ from knowledgebase.snippets.check_levels import (
     declared_ranges,
     read_snippet,
 )
+from knowledgebase.snippets.derived import DERIVED
 from knowledgebase.snippets.documents import document_fault
-from knowledgebase.snippets.fences import Snippet, snippets_of, split_body
+from knowledgebase.snippets.expressions import expression_faults, flags_in, names_in
+from knowledgebase.snippets.fences import Snippet, branches_of, snippets_of, split_body
+from knowledgebase.snippets.log_lines import compiled
+from knowledgebase.snippets.placeholders import PLACEHOLDER, field
 from knowledgebase.snippets.releases import product, short, stack_releases
 from knowledgebase.snippets.slots import slots_of
 from knowledgebase.snippets.validate import read
+
+# grep -m5 'NCCL WARN' {{ log_file }}
+_SEARCHES_LOG = re.compile(r"(?s)\A(?=.*\b(?:e?grep|rg|awk|sed|head|tail)\b).*\{\{ *log_file *\}\}")
 
 
 def entry_faults(entry: Entry) -> list[str]:
@@ -25,9 +34,54 @@ def entry_faults(entry: Entry) -> list[str]:
     prose = (block for block in split_body(entry.body) if isinstance(block, str))
     if any(re.search(r"(?m)^[ \t>]+(?:```|~~~)[^`]*$", block) for block in prose):
         found.append("a fence must start in the first column, or its command is not checked")
+    found += _expression_faults(entry)
     for number, snippet in enumerate(snippets_of(entry.body), 1):
         found += [f"snippet {number}: {fault}" for fault in dict.fromkeys(_faults(snippet, entry))]
     return found
+
+
+def bundled_faults(entry: Entry) -> Iterator[str]:
+    """Hold an entry to the names of the vocabulary, and to showing the lines that it asks for."""
+    used = [found["name"] for found in PLACEHOLDER.finditer(entry.body) if found["name"]]
+    for name in sorted(set(used) - _defined_names(entry)):
+        yield (
+            f"{field(name)} is not captured, computed or in the vocabulary "
+            f"(knowledgebase/fields.py){_nearest(name, entry)}"
+        )
+    for number, snippet in enumerate(snippets_of(entry.body), 1):
+        if snippet.section == "Check" and _SEARCHES_LOG.search(snippet.text):
+            yield (
+                f"snippet {number}: it searches the log that the reader gave. Show the lines with "
+                f"a .log fence, or write {field('other_log')} if another log is meant"
+            )
+
+
+def _defined_names(entry: Entry) -> set[str]:
+    patterns = (*entry.match, *entry.requires)
+    captured = {name for pattern in patterns for name in compiled(pattern).groupindex}
+    return {*captured, *entry.values, *DERIVED, *FIELDS}
+
+
+def _nearest(name: str, entry: Entry) -> str:
+    near = get_close_matches(name, sorted(_defined_names(entry)))
+    return f"; the nearest are {', '.join(near)}" if near else ""
+
+
+def _expression_faults(entry: Entry) -> Iterator[str]:
+    sources = [(f"the value {name}", source) for name, source in entry.values.items()]
+    sources += [(f'when="{b.when}"', b.when) for b in branches_of(entry.body) if b.when]
+    for place, source in sources:
+        if faults := expression_faults(source):
+            yield from (f"{place}: {fault}" for fault in faults)
+            continue
+        for name in sorted(set(names_in(source)) - _defined_names(entry)):
+            yield f"{place}: {name} is not a capture, a fact or a value{_nearest(name, entry)}"
+        for flag in flags_in(source):
+            if not any(tools.load(name).history(flag) for name in tools.names()):
+                yield f"{place}: no tool in the catalog has {flag}"
+    prose = (block for block in split_body(entry.body) if isinstance(block, str))
+    if any(re.search(r"(?m)^#.*\{ *when\b", block) for block in prose):
+        yield 'write a condition as ### Heading {when="..."}'
 
 
 def _faults(snippet: Snippet, entry: Entry) -> Iterator[str]:

@@ -16,7 +16,7 @@ from knowledgebase.proof import proof_of
 from knowledgebase.rendering import diffs
 from knowledgebase.rendering.highlighting import highlight
 from knowledgebase.rendering.markdown import render_prose
-from knowledgebase.runbook import Command
+from knowledgebase.runbook import Blank, Command
 from knowledgebase.snippets.fill import own_command
 from knowledgebase.vocabulary import FAMILY_NAMES, STACK_NAMES
 
@@ -70,7 +70,14 @@ def with_code(text: str) -> SafeString:
 
 @register.filter
 def highlighted(command: Command) -> SafeString:
-    return mark_safe(highlight(command.text, command.language, command.unfilled))
+    names = [each.name for each in blanks(command)]
+    return mark_safe(highlight(command.template or command.text, command.language, names))
+
+
+@register.filter
+def blanks(command: Command) -> list[Blank]:
+    """Return a command's fields. A diagnosis stored by release 1.0.0 has only their names."""
+    return command.fields or [Blank(name=name, label=name) for name in command.unfilled]
 
 
 @register.filter

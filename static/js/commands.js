@@ -35,6 +35,9 @@ function quoted(value, slot) {
 }
 
 function fill() {
+  for (const { dataset, defaultValue } of document.querySelectorAll("[data-fills]")) {
+    if (defaultValue && !typed.has(dataset.fills)) typed.set(dataset.fills, defaultValue);
+  }
   for (const slot of document.querySelectorAll(".slot")) {
     const value = typed.get(slot.dataset.slot)?.trim();
     slot.textContent = value ? quoted(value, slot) : `{{ ${slot.dataset.slot} }}`;
@@ -52,3 +55,4 @@ document.addEventListener("input", ({ target }) => {
   fill();
 });
 document.addEventListener("htmx:afterSwap", fill);
+fill();

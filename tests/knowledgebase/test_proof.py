@@ -97,3 +97,9 @@ def test_each_bundled_record_holds():
     slugs = [path.stem for path in proof.RECORDS.iterdir()]
     assert slugs
     assert [slug for slug in slugs if not proof_of(loader.load_entry(paths[slug]))] == []
+
+
+def test_values_and_conditions_are_in_the_digest():
+    entry = parse_entry(SLUG, ENTRY)
+    changes = [{}, {"values": {"tp": "2"}}, {"body": f'{entry.body}\n### If {{when="tp > 1"}}'}]
+    assert len({digest_of(entry.model_copy(update=each), {"Fix": 1}) for each in changes}) == 3

@@ -10,6 +10,7 @@ from knowledgebase.snippets.fill import own_command
 from knowledgebase.snippets.placeholders import FIELD, fields_in
 from knowledgebase.snippets.quoting import fill_snippet
 from tests.lab.scenario import LabError
+from troubleshoot.messages.steps import quoting_check
 
 # "A=1 vllm serve model", "cd x && tritonserver --model-repository=models"
 _LAUNCH = re.compile(
@@ -26,6 +27,12 @@ _CALL = re.compile(r"\bcurl\b")
 def first_command(runbook, section):
     commands = (part for part in runbook_parts(runbook) if isinstance(part, Command))
     return next((command for command in commands if command.section == section), None)
+
+
+def quoted_lines(runbook):
+    """Return the numbered lines of the log that the Check section shows."""
+    check = quoting_check(runbook_parts(runbook))
+    return "".join(re.findall(r"(?m)^(?:\S+:)?\d+: .*\n", check))
 
 
 def text_of(command):

@@ -3,6 +3,7 @@
 import re
 import time
 
+from knowledgebase.runbook import first_fix
 from tests.lab import printed
 from tests.lab.scenario import LabError
 
@@ -39,11 +40,11 @@ class Trial:
         # The fix is tried even after a bad check, so that the history has its first outcome.
         bad_check = None
         try:
-            self._check(printed.first_command(runbook, "Check"))
+            self._check(runbook)
         except LabError as error:
             bad_check = error
         self.fix_worked = False
-        self._fix(printed.first_command(runbook, "Fix"))
+        self._fix(first_fix(runbook.commands))
         self.fix_worked, self.step = True, "check"
         if bad_check:
             raise bad_check
@@ -81,12 +82,14 @@ class Trial:
             raise LabError(f"the cause that was named is not {self.scenario.entry}")
         return best.runbook
 
-    def _check(self, command):
+    def _check(self, runbook):
         """A check may well confirm a fault by failing, so it is judged by what it prints."""
         self.step = "check"
-        if not command:
+        output = printed.quoted_lines(runbook)
+        if command := printed.first_command(runbook, "Check"):
+            output += self.shell.run("check", self._script(command)).text
+        elif not output:
             return
-        output = self.shell.run("check", self._script(command)).text
         if not self.scenario.check_shows:
             raise LabError("say in `check_shows` what the check prints that confirms the fault")
         if self.scenario.check_shows not in output:

@@ -68,6 +68,8 @@ def print_runbook(console: Console, runbook: Runbook) -> None:
                 syntax = Syntax("", language, theme="ansi_dark", background_color="default")
                 console.print(syntax.highlight(escaped(code)), end="")
         console.print(Text(f"{part.risk} · {part.check.label}", "dim"))
+        for each in part.fields:
+            console.print(_text(f"  {each.in_words()}", "dim"))
 
 
 def _print_evidence(console: Console, finding: Finding, titled: bool) -> None:

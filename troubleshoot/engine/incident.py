@@ -32,6 +32,7 @@ class Incident:
         self.configs: list[CheckFile] = []
         self.texts: dict[str, str] = {}  # Of the configs, and of any other small YAML or JSON.
         self.notes: list[str] = []
+        self.kept_whole = True
         self._files: list[FileSummary] = []
         self._lines_left = _KEPT_LINES
         self._bytes = self._redactions = 0
@@ -47,6 +48,7 @@ class Incident:
             self.notes += [row.data.decode(errors="replace") for row in excerpt.rows[1:]]
             return
         self._lines_left -= len(excerpt.rows)
+        self.kept_whole &= len(excerpt.rows) == excerpt.lines
         if config:  # A script's own words, such as `echo failed`, report nothing.
             self.configs.append(config)
             for name, value, line in config_facts(config):

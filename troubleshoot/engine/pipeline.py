@@ -45,7 +45,7 @@ def analyse(
     for file in files:
         incident.read(file)
     known = incident.facts.all()
-    writer = FindingWriter(known, incident.launches(known), incident.texts, explain)
+    writer = FindingWriter(known, incident, explain)
     ranked = rank(fold(incident.events, writer.stacks), incident.timelines)
     findings = writer.findings(ranked[:_MOST_FINDINGS])
     failed = bool(ranked) and ranked[0].tier.is_failure

@@ -114,6 +114,7 @@ def _steps(steps: Sequence[str | Command]) -> Iterator[Part]:
         # A snippet may hold more than the user's one command, such as the build after it.
         if step.text != own:
             yield _command(step, step.text, "In general" if own else step.section, step.check.label)
+        yield from (sentence(each.in_words()) for each in step.fields)
 
 
 def _command(step: Command, text: str, title: str, level: str = "") -> Part:

@@ -5,10 +5,20 @@ from collections.abc import Iterator
 from markdown_it.tree import SyntaxTreeNode
 
 from knowledgebase.rendering.markdown import markdown_parser
-from troubleshoot.messages.parts import Code, Heading, Paragraph, Part, Span, defused, sentence
+from troubleshoot.messages.parts import (
+    Code,
+    Heading,
+    Paragraph,
+    Part,
+    Span,
+    clipped,
+    defused,
+    sentence,
+)
 
 _LONGEST_CODE = 2000
 _LONGEST_PARAGRAPH = 2000
+_LONGEST_OUTPUT = 800
 
 
 def code(text: str, caption: str = "", language: str = "text") -> Part:
@@ -27,7 +37,9 @@ def _blocks(parent: SyntaxTreeNode, marker: str = "") -> Iterator[Part]:
         if node.type == "heading":
             yield Heading("".join(span.text for span in _spans(node)))
         elif node.type in ("fence", "code_block"):
-            yield code(node.content.rstrip("\n"))
+            text = node.content.rstrip("\n")
+            # Output, unlike a command, may be cut short.
+            yield Code(clipped(text, _LONGEST_OUTPUT)) if node.info == "text" else code(text)
         elif node.type in ("paragraph", "tr"):
             yield Paragraph(list(_shortened([Span(marker), *_spans(node)])))
         elif node.type == "list_item":

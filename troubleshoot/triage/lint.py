@@ -42,7 +42,7 @@ class Linter:
             *self._breadth(entry),
             *self._links(entry),
             *_secrets(entry),
-            *lint_snippets(entry),
+            *lint_snippets(entry, bundled),
             *(_standard(entry) if bundled else ()),
         ]
 

@@ -86,7 +86,8 @@ def test_corrections(snippet, text, attributes, own, expected):
     "own", ["vllm serve m --max-model-len 4096", "tritonserver --help", "vllm serve 'm", ""]
 )
 def test_no_diff_without_something_to_change(snippet, own):
-    assert diff_of(snippet, SERVE, "set=--max-model-len", own) is None
+    runbook = fill_runbook(snippet(SERVE, ".bash set=--max-model-len"), {}, {}, [Launch(own)])
+    assert "diff" not in runbook.markdown
 
 
 def test_the_log_cannot_add_a_command(snippet):

@@ -1,15 +1,16 @@
 """From ranked candidates to findings: confidence, evidence, trace and the filled-in runbook."""
 
 import re
-from collections.abc import Mapping, Sequence
-from typing import get_args
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, get_args
 
 from knowledgebase.runbook import Runbook, Value
 from knowledgebase.schema import Entry
 from knowledgebase.versions import in_range, parse_version
 from knowledgebase.vocabulary import STACK_NAMES, version_fact
 from troubleshoot.engine.evidence.events import Event, Severity
-from troubleshoot.engine.evidence.launches import Launches
+from troubleshoot.engine.incident import Incident
 from troubleshoot.engine.model.diagnosis import (
     Confidence,
     Evidence,
@@ -18,8 +19,12 @@ from troubleshoot.engine.model.diagnosis import (
     FindingRole,
     TraceStep,
 )
+from troubleshoot.engine.model.lines import Kind
 from troubleshoot.engine.ranking.candidates import Candidate, Decision, Tier
 from troubleshoot.engine.redaction.redact import redact_text
+
+if TYPE_CHECKING:
+    from knowledgebase.snippets.log_lines import Log
 
 _LONGEST_MESSAGE = 2000
 _LONGEST_TITLE, _SHORTEST_SENTENCE = 140, 40
@@ -33,12 +38,10 @@ _REST_OF_JSON = re.compile(r"""", ?"\w+":.*|"(?: ?\})+$""")
 class FindingWriter:
     """Writes the findings of one incident."""
 
-    def __init__(
-        self, facts: Sequence[Fact], launches: Launches, files: Mapping[str, str], explain: bool
-    ) -> None:
+    def __init__(self, facts: list[Fact], incident: Incident, explain: bool) -> None:
+        self._incident = incident
         self._explain = explain
-        self._launches = launches
-        self._files = files
+        self._launches = incident.launches(facts)
         self.facts: Mapping[str, str] = {fact.name: fact.value for fact in reversed(facts)}
         self.stacks = {fact.value for fact in facts if fact.name == "stack"}
 
@@ -52,7 +55,19 @@ class FindingWriter:
         from knowledgebase.snippets import fill_runbook
 
         launches = self._launches.at(at.file, at.line)
-        return fill_runbook(entry, values, self.facts, launches, self._files)
+        return fill_runbook(entry, values, self.facts, launches, self._incident.texts, self._log)
+
+    @cached_property
+    def _log(self) -> "Log":
+        from knowledgebase.snippets.log_lines import Log, LogLine
+
+        lines = [
+            LogLine(file, line.number, line.text, line.header, line.repeats)
+            for file, timeline in self._incident.timelines.items()
+            for line in timeline.lines
+            if line.kind is not Kind.PROMPT
+        ]
+        return Log(lines, self._incident.kept_whole, redact_text)
 
     def _finding(self, it: Candidate, is_first: bool) -> Finding:
         group, entry = it.group, it.group.entry

@@ -1,0 +1,166 @@
+"""The names that bundled runbooks give to values, and how a reader is asked for each."""
+
+from typing import NamedTuple
+
+from knowledgebase.runbook import Blank
+
+
+class Meaning(NamedTuple):
+    """`expression` works the value out from a log. `default` is used where nothing does."""
+
+    label: str
+    example: str
+    default: str = ""
+    expression: str = ""
+
+
+# Uvicorn running on http://0.0.0.0:30000
+# Started HTTPService at 0.0.0.0:8000
+_LISTENING = r"(?:Uvicorn running on|Starting vLLM .{0,20}on|Started HTTPService at) (?:http://)?"
+_PORT = rf"first(find('{_LISTENING}\S*:(\d+)'), flag('--http-port'), flag('--port')) + 0"
+# A server that listens on one address does not answer on localhost.
+_HOST = rf"first(find('{_LISTENING}([1-9]\d*\.\d+\.\d+\.\d+):'), 'localhost')"
+_USUAL_PORTS = {"tgi": "3000", "sglang": "30000"}
+
+FIELDS: dict[str, Meaning] = {
+    # Versions.
+    "tensorrt_llm_version": Meaning("TensorRT-LLM version", "0.17.0"),
+    "triton_version": Meaning("Triton server version", "2.51.0"),
+    "vllm_version": Meaning("vLLM version", "0.11.0"),
+    "tgi_version": Meaning("TGI version", "3.0.1"),
+    "sglang_version": Meaning("SGLang version", "0.4.6"),
+    "torch_version": Meaning("PyTorch version", "2.8.0"),
+    "transformers_version": Meaning("Transformers version", "4.45.2"),
+    "python_version": Meaning("Python version", "3.12"),
+    "cuda_version": Meaning("CUDA version", "12.8"),
+    "driver_version": Meaning("NVIDIA driver version", "550.54.15"),
+    "nccl_version": Meaning("NCCL version", "2.21.5"),
+    "engine_version": Meaning("Release that built the engine", "0.17.0"),
+    "expected_torch": Meaning("PyTorch release that the package needs", "2.8.0"),
+    "new_version": Meaning("Version to install", "1.2.3"),
+    "revision": Meaning("Git tag or commit", "v0.17.0"),
+    "package": Meaning("Python package", "flash-attn"),
+    "cuda_backend": Meaning("PyTorch's CUDA build", "cu128"),
+    # Models.
+    "model": Meaning("Model id or folder", "Qwen/Qwen2.5-7B-Instruct"),
+    "model_name": Meaning("Name that the model is served under", "my_model"),
+    "model_family": Meaning("Model family", "llama"),
+    "architecture": Meaning("Model architecture", "LlamaForCausalLM"),
+    "base_model": Meaning("The original Hugging Face model", "/models/original"),
+    "other_model": Meaning("The other model's id or folder", "/models/other"),
+    "hub_id": Meaning("The model's id on the Hub", "Qwen/Qwen2.5-7B-Instruct"),
+    "dtype": Meaning("Data type", "bfloat16"),
+    "new_dtype": Meaning("Data type to use", "bfloat16"),
+    "checkpoint_dtype": Meaning("The checkpoint's data type", "float16"),
+    "quantization": Meaning("Quantization method", "awq"),
+    "qformat": Meaning("Quantization format", "fp8"),
+    "heads": Meaning("Attention heads", "32"),
+    "kv_heads": Meaning("Key-value heads", "8"),
+    "new_parser": Meaning("Parser for the model's output", "hermes"),
+    "backend": Meaning("Triton backend", "python"),
+    # Folders and files.
+    "model_repo": Meaning("Triton model repository", "/models"),
+    "model_dir": Meaning("Folder of the model", "/models/llama"),
+    "checkpoint_dir": Meaning("Folder of the converted checkpoint", "/work/checkpoint"),
+    "engine_dir": Meaning("Folder of the engine", "/work/engine"),
+    "tokenizer_dir": Meaning("Folder of the tokenizer", "/models/llama"),
+    "adapter_dir": Meaning("Folder of the LoRA adapter", "/models/adapter"),
+    "other_engine_dir": Meaning("Folder of the other engine", "/work/other-engine"),
+    "new_checkpoint_dir": Meaning("Empty folder for the new checkpoint", "/work/checkpoint-2"),
+    "new_engine_dir": Meaning("Empty folder for the new engine", "/work/engine-2"),
+    "output_dir": Meaning("Folder to write to", "/data/output"),
+    "source_dir": Meaning("Folder of the sources", "/src/project"),
+    "data_dir": Meaning("Folder that holds the files", "/data/files"),
+    "cache_dir": Meaning("Cache folder", "/data/cache"),
+    "host_dir": Meaning("Folder on the host", "/srv/models"),
+    "container_dir": Meaning("The folder's path inside the container", "/models/llama"),
+    "install_dir": Meaning("Folder that the toolkit is installed in", "/usr/local/toolkit"),
+    "library_dir": Meaning("Folder that holds the library", "/usr/local/cuda/lib64"),
+    "site_packages": Meaning(
+        "Python's site-packages folder", "/opt/venv/lib/python3.12/site-packages"
+    ),
+    "venv": Meaning("Python environment", "/opt/venv"),
+    "new_venv": Meaning("Folder for a new Python environment", "/opt/new-venv", "new-venv"),
+    "file": Meaning("The file to use", "/data/file"),
+    "file_name": Meaning("Name of the file", "model.safetensors"),
+    "model_file": Meaning("Model file", "/models/my_model/1/model.onnx"),
+    "config_file": Meaning("Configuration file", "/etc/llm/config.yaml"),
+    "template_file": Meaning("Chat template file", "/models/chat_template.jinja"),
+    "library_file": Meaning("Shared library", "/opt/lib/libcustom.so"),
+    "request_file": Meaning("File with the request's body", "request.json"),
+    "log_file": Meaning("Log file", "server.log"),
+    "other_log": Meaning("Log of the other process or run", "server.log"),
+    "script": Meaning("Your script", "./run.py"),
+    "program": Meaning("Your program", "./my_server"),
+    "python_module": Meaning("Your Python module", "my_app"),
+    # Sizes and limits.
+    "tp": Meaning("Tensor-parallel size", "2"),
+    "pp": Meaning("Pipeline-parallel size", "1"),
+    "world_size": Meaning("Ranks that the engine needs", "2"),
+    "valid_tp": Meaning("Tensor-parallel size that divides the heads", "2"),
+    "new_tp": Meaning("Tensor-parallel size to use", "2"),
+    "new_pp": Meaning("Pipeline-parallel size to use", "2"),
+    "max_model_len": Meaning("Context length, in tokens", "8192"),
+    "fitting_max_model_len": Meaning("Context length that fits the KV cache", "8192"),
+    "max_seq_len": Meaning("Most tokens of prompt and output together", "8192"),
+    "max_input_len": Meaning("Most tokens in a prompt", "4096"),
+    "max_output_len": Meaning("Most tokens in an output", "1024"),
+    "max_num_tokens": Meaning("Most tokens in one step", "8192"),
+    "max_batch_size": Meaning("Most requests in a batch", "32"),
+    "max_beam_width": Meaning("Widest beam", "1"),
+    "memory_share": Meaning("Share of GPU memory, from 0 to 1", "0.85"),
+    "size_bytes": Meaning("Size in bytes", "268435456"),
+    "size_gb": Meaning("Size in GB", "32"),
+    "seconds": Meaning("Time limit, in seconds", "1800"),
+    "new_limit": Meaning("The new limit", "256"),
+    "new_value": Meaning("The new value", "1.3"),
+    "min_shapes": Meaning("Smallest input shapes", "input:1x1"),
+    "opt_shapes": Meaning("Usual input shapes", "input:4x128"),
+    "max_shapes": Meaning("Largest input shapes", "input:8x512"),
+    "stop_word": Meaning("Stop word", "END"),
+    "text": Meaning("Text to try", "That is all. END"),
+    # Machines and clusters.
+    "gpu": Meaning("GPU model", "NVIDIA A100"),
+    "gpu_count": Meaning("Number of GPUs", "4"),
+    "gpu_index": Meaning("The GPU's index in nvidia-smi", "0"),
+    "cuda_architectures": Meaning("GPU architectures to build for", "90-real"),
+    "mig_profile": Meaning("MIG profile", "all-1g.10gb"),
+    "pid": Meaning("Process id", "4242"),
+    "container": Meaning("Container image of the failed run", "vllm/vllm-openai:v0.11.0"),
+    "container_tag": Meaning("The container image's tag", "24.10"),
+    "image": Meaning("Container image", "vllm/vllm-openai:v0.11.0"),
+    "platform": Meaning("The node's platform", "linux/amd64"),
+    "pod": Meaning("Pod", "llm-0"),
+    "namespace": Meaning("Namespace", "default"),
+    "claim": Meaning("Persistent volume claim", "model-cache"),
+    "bucket_name": Meaning("Bucket or storage container", "my-models"),
+    "node": Meaning("Name of the node", "gpu-node-1"),
+    "nodes": Meaning("Number of nodes", "2"),
+    "node_rank": Meaning("This node's rank", "0"),
+    "node_ip": Meaning("This node's address", "10.0.0.2"),
+    "head_ip": Meaning("The first node's address", "10.0.0.1"),
+    "head_address": Meaning("The first node's address and port", "10.0.0.1:6379"),
+    "port": Meaning("Port", "20000"),
+    "interface": Meaning("Network interface", "eth0"),
+    "adapters": Meaning("RDMA adapters", "mlx5_0,mlx5_1"),
+    "partition": Meaning("Slurm partition", "gpu"),
+    "wall_time": Meaning("The job's time limit", "04:00:00"),
+    "url": Meaning("The address that failed", "https://example.com/file"),
+    "proxy_url": Meaning("The proxy's address", "http://proxy.example.com:3128"),
+    "server_host": Meaning("The server's host", "llm.example.com"),
+    "listening_host": Meaning("The host that the server listens on", "localhost", "", _HOST),
+    "server_port": Meaning("The server's HTTP port", "8000", "{port}", _PORT),
+    "server_url": Meaning(
+        "The server's address",
+        "http://localhost:8000",
+        "http://localhost:{port}",
+        "f'http://{listening_host}:{server_port}'",
+    ),
+}
+
+
+def blank(name: str, stack: str) -> Blank:
+    """Return how to ask for a value. A name outside the table is its own label."""
+    meaning = FIELDS.get(name) or Meaning(name.strip("_").replace("_", " ").capitalize(), "")
+    default = meaning.default.format(port=_USUAL_PORTS.get(stack, "8000"))
+    return Blank(name=name, label=meaning.label, example=meaning.example, default=default)

@@ -1,0 +1,124 @@
+"""The reader's log as a runbook sees it, and the `.log` fence that shows lines of it."""
+
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import re2
+
+from knowledgebase.schema import QUIET
+from knowledgebase.snippets.fences import Snippet, fenced
+from knowledgebase.snippets.placeholders import field
+
+# Every quotation of the log starts with this.
+FROM_YOUR_LOG = "From your log"
+
+_MATCHES, _MOST_LINES = 10, 90
+# Of a longer line, only the parts around its matches are shown.
+_LONG_LINE, _AROUND, _MOST_PARTS = 300, 40, 8
+
+
+class LogLine(NamedTuple):
+    """`header` is the logger's prefix. `repeats` counts the line and those like it not kept."""
+
+    file: str
+    number: int
+    text: str
+    header: str = ""
+    repeats: int = 1
+
+    @property
+    def with_header(self) -> str:
+        return f"{self.header.rstrip()} {self.text}".strip()
+
+
+@dataclass(frozen=True)
+class Log:
+    """`whole` is false where only excerpts were kept. `redact` is applied to what is shown."""
+
+    lines: Sequence[LogLine]
+    whole: bool = True
+    redact: Callable[[str], str] = str
+
+    def search(self, pattern: str) -> Iterator[tuple[int, Any]]:
+        """Yield the index and the match of each line that holds the pattern."""
+        search = compiled(pattern).search
+        for index, line in enumerate(self.lines):
+            if found := search(line.text) or (line.header and search(line.with_header)):
+                yield index, found
+
+
+@lru_cache(maxsize=1024)
+def compiled(pattern: str) -> Any:
+    return re2.compile(pattern, QUIET)
+
+
+def quoted_lines(snippet: Snippet, log: Log) -> str | None:
+    """Return the lines that a `.log` fence asks for, or None if the excerpts lack them."""
+    limits = dict(snippet.limits)
+    found = [index for index, _ in log.search(snippet.text)]
+    if not found:
+        nothing = f"{FROM_YOUR_LOG}: no line matches this pattern. Add any other log of the run."
+        return f"{nothing}\n\n{fenced(snippet.text, 'text')}" if log.whole else None
+    chosen = (
+        found[-limits["last"] :] if "last" in limits else found[: limits.get("first", _MATCHES)]
+    )
+    shown = _with_context(log, chosen, limits.get("before", 0), limits.get("after", 0))
+    total = sum(log.lines[index].repeats for index in found)
+    listed = len(set(found).intersection(shown))
+    notes = [f"{listed} of {total:,} matching lines"] * (listed < total)
+    notes += ["it is long, so only excerpts were searched"] * (not log.whole)
+    title = f"{FROM_YOUR_LOG} ({'; '.join(notes)}):" if notes else f"{FROM_YOUR_LOG}:"
+    names_files = len({line.file for line in log.lines}) > 1
+    rows = (
+        f"{line.file}:" * names_files + f"{line.number}: {_shortened(line, snippet.text, log)}"
+        for line in (log.lines[index] for index in shown)
+    )
+    return f"{title}\n\n" + fenced("\n".join(rows), "text")
+
+
+def as_grep(snippet: Snippet) -> Snippet:
+    """Return the command that finds the same lines, for a reader whose log is not at hand."""
+    limits = dict(snippet.limits)
+    pattern = snippet.text.removeprefix("(?i)")
+    syntax = "P" if re.search(r"\\d|\(\?|[*+}]\?", pattern) else "E"
+    words = ["grep", f"-n{'i' * (pattern != snippet.text)}{syntax}"]
+    for name, flag in (("first", "-m"), ("before", "-B"), ("after", "-A")):
+        words += [f"{flag}{limits[name]}"] if name in limits else []
+    words += ["-e"] * pattern.startswith("-")
+    words += [shlex.quote(pattern).replace("{{", "\\{{"), field("log_file")]
+    words += [f"| tail -n {limits['last']}"] if "last" in limits else []
+    return snippet._replace(text=" ".join(words), language="bash", risk="read-only", limits=())
+
+
+def _with_context(log: Log, chosen: list[int], before: int, after: int) -> list[int]:
+    """Add the kept lines near each match. If they are too many, the farthest are left out."""
+    distances: dict[int, int] = {}
+    for index in chosen:
+        match = log.lines[index]
+        for near in range(max(0, index - before), min(len(log.lines), index + after + 1)):
+            line = log.lines[near]
+            if line.file == match.file and -before <= line.number - match.number <= after:
+                distances[near] = min(abs(near - index), distances.get(near, _MOST_LINES))
+    return sorted(sorted(distances, key=distances.__getitem__)[:_MOST_LINES])
+
+
+def _shortened(line: LogLine, pattern: str, log: Log) -> str:
+    text = "".join(c if c.isprintable() else " " for c in log.redact(line.with_header))
+    if len(text) <= _LONG_LINE:
+        return text
+    spans: list[tuple[int, int]] = []
+    for found in compiled(pattern).finditer(text):
+        start = max(0, found.start() - _AROUND)
+        if spans and start <= spans[-1][1]:
+            start = spans.pop()[0]
+        spans.append((start, found.end() + _AROUND))
+    if len(spans) <= 1:
+        start = spans[0][0] if spans else 0
+        spans = [(start, start + _LONG_LINE)]
+    spans = [(start, min(end, start + _LONG_LINE)) for start, end in spans[:_MOST_PARTS]]
+    parts = " … ".join(text[start:end] for start, end in spans)
+    return "… " * (spans[0][0] > 0) + parts + " …" * (spans[-1][1] < len(text))
