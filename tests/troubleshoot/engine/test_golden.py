@@ -37,6 +37,7 @@ def knowledge():
             entry("any-module", r"No module named .(?P<module>[\w.]+)", "family: true"),
             entry("few-gpus", "required GPUs exceeds the total"),
             entry("extension", "Error building extension"),
+            entry("old-driver", "driver version is insufficient"),
             entry("small-shm", "Bus error"),
         ]
     )

@@ -30,6 +30,12 @@ _BY_SYMPTOM = {
     markers.PEER_GONE: (("the log of the process at the other end", _EARLIER[1]), _KERNEL),
     markers.TIMED_OUT: (_STACKS,),
     markers.EXITED: (_POD,),
+    markers.BAD_REQUEST: (
+        (
+            "the body of the reply, which says why the request was rejected",
+            "curl -s URL -H 'Content-Type: application/json' -d @REQUEST.json",
+        ),
+    ),
 }
 _BUILD_OUTPUT = ("the build's whole output, with its first error", "COMMAND 2>&1 | tee build.log")
 _BUILD = re.compile(

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 
 from troubleshoot.engine.evidence.echoes import without_echo
+from troubleshoot.engine.evidence.matches import Match, Signatures
 from troubleshoot.engine.evidence.passages import Passage, TaggedText
-from troubleshoot.engine.evidence.signatures import Match, Signatures
 from troubleshoot.engine.model.lines import Kind, Level, Line
 from troubleshoot.engine.parsing.tracebacks import Traceback, read_tracebacks
 from troubleshoot.engine.rules import markers
@@ -29,7 +29,8 @@ _OPENS_WITH_FAILURE = re.compile(r"(?i)(?:\[\w+\] )?(?:fail|error|fatal|exceptio
 _IDS = re.compile(r"[0-9a-f]+")
 _SETTING = re.compile(r"""["']?[\w.-]+["']? ?[:=] ?[\w"'.\[\]{}()-]*,?$""")
 _FATAL = (markers.KILLED, markers.CRASHED, markers.COLLECTIVE, markers.EXITED)
-_SIGNS_AT_INFO = {markers.FAILED_REQUEST.tag, markers.TIMED_OUT.tag}
+_SYMPTOMS_AT_INFO = (markers.FAILED_REQUEST, markers.BAD_REQUEST, markers.TIMED_OUT)
+_SIGNS_AT_INFO = {marker.tag for marker in _SYMPTOMS_AT_INFO}
 _SIGNS = {
     marker.tag
     for marker in (
@@ -165,6 +166,8 @@ def _events(
     events: list[Event] = []
     current: Event | None = None
     for index, line in enumerate(passage.lines):
+        if current and markers.GPU_PROBE.on(current.line):
+            current = None  # It is excused, so it must not take in the message below.
         own = [match for match in matches if match.index == index]
         severity = _severity(passage, index, words[index], current)
         if current and severity is None and _belongs_to(current, line, own):
@@ -214,7 +217,9 @@ def _severity(passage: Passage, index: int, words: str, current: Event | None) -
         return _severity_below_error(line, words, level) if not (current and index) else None
     if markers.ADVICE.on(line) and not reports_failure(words[:_FOR_FAILURE_WORD]):
         return None
-    if (level is Level.ERROR and not index) or _INTRODUCES.match(above):
+    # A logger repeats its header on each line of a message, so only the words show a new one.
+    is_new = not index or (opens_with_failure(words) and not above.endswith((":", ",")))
+    if (level is Level.ERROR and is_new) or _INTRODUCES.match(above):
         return Severity.ERROR
     if current and _is_repeat(current.line, line):
         return current.severity
@@ -231,7 +236,7 @@ def _severity_below_error(line: Line, words: str, level: Level) -> Severity | No
         firm = any(_has(m, line, words) for m in (markers.QUOTED_EXCEPTION, markers.MODEL_FAILED))
         if not _has(markers.CONTINUES, line, words[:_FOR_CONTINUES_AT_INFO]):
             return Severity.ERROR if firm else Severity.PLAIN_WORDS
-    if _has(markers.FAILED_REQUEST, line, words) or _has(markers.TIMED_OUT, line, words):
+    if any(_has(symptom, line, words) for symptom in _SYMPTOMS_AT_INFO):
         return Severity.PLAIN_WORDS if level is Level.INFO else Severity.WARNING
     signs = (markers.ERROR_FORM, markers.FAILURE, markers.KILLED, markers.CRASHED, markers.EXITED)
     if level is Level.WARNING and any(_has(sign, line, words) for sign in signs):

@@ -37,7 +37,10 @@ ENVELOPES = (
     # [W301 09:20:30.123456789 socket.cpp:469] text
     ("c10", Layer.RECORD, rf"\[(?P<level>[IWEF])[\d:. ]* {_PLACE}\] "),
     # W tensorflow/core/util.cc:113] text
-    ("TensorFlow", Layer.RECORD, rf"(?P<level>[IWEF]) {_PLACE}\] "),
+    # E 812 server.cc:305] text, from Triton with --log-format=ISO8601
+    ("TensorFlow", Layer.RECORD, rf"(?P<level>[IWEF]) (?:\d+ )?{_PLACE}\](?: |$)"),
+    # [libprotobuf ERROR /src/text_format.cc:337] text
+    ("protobuf", Layer.RECORD, rf"\[libprotobuf {_LEVEL} {_PLACE}\] "),
     # [2025-03-01 09:20:30,123 E 812 812] (raylet) node_manager.cc:3069: text
     ("Ray", Layer.RECORD, rf"\[[\d:, -]+ (?P<level>[IWEC]) \d+ \d+\] (?:\(\w+\) )?{_PLACE}: "),
     # 2025-03-01T09:20:30+0000 gpu-1 llm[812]: text

@@ -28,6 +28,28 @@ def after_stop_request(it: Candidate, log: Timeline) -> Proof:
     return None if request and death and not log.restart_between(death, request) else request
 
 
+def gpu_probe(it: Candidate, log: Timeline) -> Proof:
+    line = it.event.line
+    if not markers.GPU_PROBE.on(line) or (it.group.entry and log.gpu_needs.first_from(line.order)):
+        return None
+    return bool(log.routine_between(line, None) or log.deaths.first_from(line.order + 1))
+
+
+def client_error(it: Candidate, log: Timeline) -> Proof:
+    event, reply = it.event, log.rejection_of(it.event)
+    if not reply or log.deaths.any_between(event.start, reply) or event.is_death:
+        return None
+    # An excerpt that shows neither the start nor the end was cut out for this very error.
+    is_whole = log.ready.last_before(event.line.order) or log.ended
+    served = log.may_have_served and (is_whole or event.symptom is markers.BAD_REQUEST)
+    return (served or log.deaths.first_from(reply.order)) and reply
+
+
+def loaded_later(it: Candidate, log: Timeline) -> Proof:
+    was_up = log.ready.last_before(it.event.line.order)
+    return was_up and not it.event.is_death and log.reload_after(it.event.line)
+
+
 def warning_outlived(it: Candidate, _: Timeline) -> Proof:
     return it.event.severity < Severity.ERROR and it.recovery
 
@@ -83,6 +105,21 @@ def _follows(event: Event, other: Event) -> bool:
     return event.file != other.file or event.line.order > other.line.order
 
 
+def before_the_end(it: Candidate, failures: list[Candidate]) -> Proof:
+    log, last = it.timeline, it.group.last_by_file[it.event.file]
+    death = log.deaths.first_from(it.event.start)
+    end = next((each for each in failures if each.event.line is death), None)
+    if not (it.tier.can_be_cause and end and end.event.is_vague) or _fails_start_up(it):
+        return None
+    # Triton loads its other models before it exits because of one.
+    is_deferred = "failed to load all models" in end.event.text
+    is_killed = end.event.symptom is markers.KILLED
+    last_seen = Candidate(it.group, last, log)
+    return (is_killed or not (it.group.entry or is_deferred)) and start_up_went_on(
+        last_seen, end.event.line
+    )
+
+
 def advisory_warning(it: Candidate, failures: list[Candidate]) -> Proof:
     if not it.event.is_warning or failures or it.timeline.stalled:
         return None
@@ -103,6 +140,8 @@ def routine_output(it: Candidate, failures: list[Candidate]) -> Proof:
 
 
 def log_goes_on(it: Candidate, failures: list[Candidate]) -> Proof:
+    if it.event.symptom is markers.BAD_REQUEST:
+        return None
     log, last = it.timeline, it.group.last_by_file[it.event.file]
     later = [c.event.line for c in failures if c.timeline is log and _follows(c.event, last)]
     until = min(later, key=lambda line: line.order, default=None)
@@ -233,6 +272,13 @@ def other_process(it: Candidate, cause: Candidate) -> Proof:
     both_raised = all(e.traceback and e.traceback.frames for e in (it.event, cause.event))
     apart = it.event.line.stream != cause.event.line.stream or cause.event.ended_process
     return both_raised and apart
+
+
+def says_why_no_gpu(it: Candidate, cause: Candidate) -> Proof:
+    return (
+        bool(markers.GPU_PROBE.on(it.event.line) and markers.NEEDS_GPU.search(cause.event.text))
+        and cause
+    )
 
 
 def before_the_cause(it: Candidate, cause: Candidate) -> Proof:

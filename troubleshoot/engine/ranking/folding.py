@@ -8,7 +8,7 @@ from functools import cached_property
 
 from knowledgebase.schema import Entry
 from troubleshoot.engine.evidence.events import Event, Severity
-from troubleshoot.engine.evidence.signatures import Match
+from troubleshoot.engine.evidence.matches import Match
 from troubleshoot.engine.ranking import thresholds
 from troubleshoot.engine.rules import markers
 from troubleshoot.engine.rules.wrappers import EXCEPTION_NAME, find_cause

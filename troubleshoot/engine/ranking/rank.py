@@ -60,6 +60,8 @@ def _place(group: EventGroup, timelines: dict[str, Timeline]) -> Candidate:
         return min(repeats, key=_TIER)
     if group.role == "cause":  # An entry may describe both a message and its wrapper.
         unexcused = [it for it in unexcused if not it.event.is_wrapper] or unexcused
+    elif group.role == "consequence":  # The report of a death says more than what it raised.
+        unexcused = [it for it in unexcused if markers.DEATH.on(it.event.line)] or unexcused
     it = next((it for it in unexcused if it.event.severity is Severity.EXCEPTION), unexcused[0])
     it.apply(_decide("repeats", it, repeats[0]))
     it.apply(_decide("wording", it, None))
@@ -72,7 +74,7 @@ def _compare(candidates: list[Candidate], timelines: dict[str, Timeline]) -> Non
     compared = _ends([it for it in candidates if it.tier.is_failure], most)
     crashes = [it for it in compared if it.tier is Tier.ERROR or it.event.is_death]
     for it in compared:
-        it.apply(_decide("requests", it, crashes))
+        it.apply(_decide("crashes", it, crashes))
 
     failures = [it for it in candidates if it.tier.is_failure]
     firm = _ends([it for it in failures if it.event.severity >= Severity.ERROR], most)

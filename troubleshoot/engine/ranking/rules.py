@@ -19,6 +19,14 @@ RULES = {
     "excuses": [
         Rule("after-stop-request", Tier.WARNING, when.after_stop_request,
              "It follows the request to stop at {line}."),
+        Rule("gpu-probe", Tier.WARNING, when.gpu_probe,
+             "Triton looks for a GPU as it starts, and went on without one."),
+        Rule("client-error", Tier.RECOVERED, when.client_error,
+             "The server rejected a client's request at {line}. That does not stop a server."),
+        Rule("none-served", Tier.WRAPPER, when.symptom(markers.BAD_REQUEST),
+             "No request in the log succeeded. The reason is in the reply, which is not logged."),
+        Rule("loaded-later", Tier.RECOVERED, when.loaded_later,
+             "The model was loaded after all, at {line}."),
         Rule("warning-outlived", Tier.WARNING, when.warning_outlived,
              "It has no error level, and the server was working at {line}."),
         Rule("replies-drained", None, when.replies_drained,
@@ -84,10 +92,12 @@ RULES = {
         Rule("error", Tier.ERROR, lambda it, _: True,
              "It is an error that says what went wrong."),
     ],
-    # Bad requests go on until the moment of a crash, without being its cause.
-    "requests": [
+    # What the program had got past is not the cause of a crash.
+    "crashes": [
         Rule("bad-requests", Tier.RECOVERED, when.bad_requests,
              "It failed requests, which the server outlived. The crash is at {line}."),
+        Rule("before-the-end", Tier.RECOVERED, when.before_the_end,
+             "The start-up took another step at {line}, so this is not what ended it."),
     ],
     # A warning or plain words count only if the run failed soon after, or the log ends there.
     "weak signs": [
@@ -156,6 +166,8 @@ RULES = {
              "A separate failure from the one at {line}: it has a known cause of its own."),
         Rule("other-process", "root_cause", when.other_process,
              "A separate failure: it was raised in another process than the one at {line}."),
+        Rule("why-no-gpu", "root_cause", when.says_why_no_gpu,
+             "It says why there was no GPU for the model at {line}."),
         Rule("before-the-cause", "warning", when.before_the_cause,
              "It comes before the cause at {line}, which ranks higher."),
         Rule("lesser-warning", "warning", lambda it, cause: it.event.is_warning and cause,

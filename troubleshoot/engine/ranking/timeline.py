@@ -16,6 +16,10 @@ from troubleshoot.engine.rules import markers
 from troubleshoot.engine.rules.marker_search import Marker
 
 _QUOTED = (Kind.SOURCE, Kind.FRAME, Kind.COMMAND, Kind.PROMPT, Kind.DECORATION)
+# failed to load 'a' version 1: ...
+_FAILED_MODEL = re.compile(
+    r"(?:failed to load|model|directory|ensemble(?= '| \S+ contains)) '?([\w.-]+)(?:'| contains)"
+)
 _ORDER = attrgetter("order")
 _DAY = 24 * 60  # Minutes.
 
@@ -55,7 +59,8 @@ class Timeline:
 
         self.ready, self._launches = saying(markers.READY), saying(markers.LAUNCH)
         self._stops, self._interrupts = saying(markers.SHUTDOWN), saying(markers.INTERRUPTED)
-        self._exits = saying(markers.EXIT_MESSAGE)
+        self._exits, self._loads = saying(markers.EXIT_MESSAGE), saying(markers.MODEL_LOADED)
+        self.gpu_needs = Lines(e.line for e in events if markers.NEEDS_GPU.search(e.text))
         self._last_launch = self._launches[-1].order if self._launches else -1
         deaths = [event for event in events if event.is_death]
         self.deaths = Lines(event.line for event in deaths)
@@ -77,6 +82,11 @@ class Timeline:
     def worked(self) -> bool:
         return bool(self.ready or self._work)
 
+    @cached_property
+    def may_have_served(self) -> bool:
+        """Whether a request succeeded, or may have among the lines that the scan left out."""
+        return any(map(markers.SERVED.on, self._work)) or any(each.after_gap for each in self.lines)
+
     @property
     def ended(self) -> bool:
         """Whether the last run shows that its process exited or was told to."""
@@ -96,13 +106,23 @@ class Timeline:
         line = event.lines[-1]
         if (work := self._work_after(line)) or self.deaths.first_from(event.start):
             return work
-        if event.traceback.in_thread if event.traceback else IN_THREAD in event.text:
-            return self.step_after(line)
-        # The server blamed the error on the client, and ran until it was stopped.
-        replies = self._messages.after(line.order)[: thresholds.LINES_TO_REJECTION]
-        reply = next(filter(markers.REJECTED.on, replies), None)
-        stops = self._stops.after(line.order) if reply else []
-        return reply if any(self._applies(stop, line) for stop in stops) else None
+        in_thread = event.traceback.in_thread if event.traceback else IN_THREAD in event.text
+        return self.step_after(line) if in_thread else None
+
+    def rejection_of(self, event: Event) -> Line | None:
+        """Return the line on which the server blamed an event on the client."""
+        below = self._messages.after(event.lines[-1].order)[: thresholds.LINES_TO_REJECTION]
+        return next(filter(markers.REJECTED.on, [event.line, *below]), None)
+
+    def reload_after(self, line: Line) -> Line | None:
+        """Return where a model loaded after all, whose failure is on this line or just below."""
+        for each in [line, *self._messages.after(line.order)] if self._loads else ():
+            if self.routine_between(line, each) > thresholds.LINES_TO_REASON:
+                break
+            if name := _FAILED_MODEL.search(each.text):
+                loads = self._loads.after(each.order)
+                return next((load for load in loads if f"'{name[1]}'" in load.text), None)
+        return None
 
     def _work_after(self, line: Line) -> Line | None:
         ready = (each for each in self.ready.after(line.order) if each.origin == line.origin)

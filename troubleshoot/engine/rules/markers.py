@@ -60,6 +60,16 @@ CONTINUES = Marker(
 )
 # An image's entry point prints this as an error, and starts the program all the same.
 DRIVER_BANNER = Marker(r"^This container was built for NVIDIA Driver")
+# Triton looks for a GPU as it starts, and goes on without one.
+GPU_PROBE = Marker(
+    r"pinned memory pool will not be available|CudaDriverHelper has not been initialized",
+    r"^Error: Failed to initialize NVML$|^unable to create stream for \S+: ",
+    scope=Scope.ON_DEMAND,
+)
+NEEDS_GPU = Marker(
+    r"KIND_GPU but no GPUs|supports only GPU|Found no NVIDIA driver|No CUDA GPUs are available",
+    scope=Scope.ON_DEMAND,
+)
 # Advice that libraries print after any error of a kind.
 ADVICE = Marker(
     r" kernel errors might be|For debugging consider|TORCH_USE_(?:CUDA|HIP)_DSA|^Search for `",
@@ -129,6 +139,7 @@ EXITED = Marker(
     r"Process received signal|A worker died or was killed|`conda run .*` failed",
 )
 FAILED_REQUEST = Marker(r'HTTP/(?:1\.[01]|2)"? 5\d\d\b|\b500 Internal Server Error')
+BAD_REQUEST = Marker(r'"POST /v1/\S+ HTTP/[\d.]+" 4(?:00|22)\b', scope=Scope.KEPT_LINES)
 
 # The process did not survive.
 DEATH = Marker(
@@ -139,6 +150,7 @@ DEATH = Marker(
 MODEL_FAILED = Marker(
     r"UNAVAILABLE: |failed to (?:load|poll model) '|Poll failed for|Failed to create instance"
 )
+MODEL_LOADED = Marker(r"^successfully loaded '([^']+)'")
 
 # The server is up, or a build or a test has finished.
 READY = Marker(
@@ -150,9 +162,16 @@ READY = Marker(
 )
 SERVED = Marker(
     r'"POST \S+ HTTP/[\d.]+" 2\d\d|^Success$|\.rs:\d+: Success$|Finished request',
+    r"^HTTP using buffer for: ",
     scope=Scope.KEPT_LINES,
 )
-REJECTED = Marker(r'HTTP/[\d.]+" 4\d\d\b', scope=Scope.ON_DEMAND)
+# The server blames the client. Triton logs no status, so its checks of a request are named.
+REJECTED = Marker(
+    r'HTTP/[\d.]+" 4\d\d\b|\bcode=4\d\d\)',
+    r"Infer failed: (?:\[request id: [^\]]*\] )?"
+    r"(?:unexpected |expected \d|inference (?:input|request) |\w+ to parse )",
+    scope=Scope.ON_DEMAND,
+)
 ALIVE = Marker(
     r'"GET \S+ HTTP/[\d.]+" 200|Avg generation throughput: [1-9]|Decode batch[.,]',
     r"Processed prompts: 100%|Output \[Text \d|Generated text:|Supported[ _]tasks: ",
@@ -203,5 +222,5 @@ RESOLVED = ((UNSCHEDULED, SCHEDULED), (UNMOUNTED, POD_STARTED), (NCCL_WARNING, N
 EARLY_PROBE = Marker(r"^Warning Unhealthy .{0,80}(?:Startup|Readiness) probe failed")
 POD_STATE = Marker(r"^Ready:? (?:True|False)$")
 
-SYMPTOMS = (KILLED, CRASHED, COLLECTIVE, PEER_GONE, TIMED_OUT, EXITED, FAILED_REQUEST)
+SYMPTOMS = (KILLED, CRASHED, COLLECTIVE, PEER_GONE, TIMED_OUT, EXITED, FAILED_REQUEST, BAD_REQUEST)
 MARKERS = Marker.defined  # Complete only here, once every marker above exists.

@@ -96,6 +96,7 @@ WRAPPERS = {
     "see-the-logs": r"Please (?:check|see|look) [^.:]*\blogs?\b[^.:]*",
     "pip-step": r"[^\n]{1,100} \.\.\. error$",
     "vllm-dump": r"Dumping (?:input data|scheduler).*",
+    "vllm-exit-codes": r"\{'EngineCore\w*': -?\d[^}]*\}",
     "vllm-inspection": r"Model architectures \[[^\]]*\] failed to be inspected.*"
     r"|Error in inspecting model architecture '\w+'",
     "mpirun": r"Primary job terminated normally.*",

@@ -345,16 +345,6 @@ def test_a_job_that_was_cancelled_failed_only_if_slurm_gives_a_reason():
     assert cause_of(log.format("") + traceback(OOM)).signature == "gpu-full"
 
 
-def test_a_server_that_rejected_a_request_and_ran_until_stopped_outlived_it():
-    reply = 'INFO:     127.0.0.1:1 - "POST /v1/completions HTTP/1.1" {}\n'.format
-    stop = "INFO 03-01 09:30:00 [launcher.py:8] Shutting down FastAPI HTTP server.\n"
-    death = "ERROR 03-01 09:29:59 [core.py:1] EngineCore encountered a fatal error.\n"
-    log = READY + traceback(SHUT)
-    assert run(log + reply(400) + stop).verdict == "no_failure"
-    for rest in (reply(400), reply(400) + death + stop, reply(200).replace("POST", "GET") + stop):
-        assert cause_of(log + rest).evidence.line == 5
-
-
 def test_an_errno_of_success_is_no_served_request():
     assert cause_of(SHUT + "read from peer 4: Success\n" * 4).evidence.line == 1
 

@@ -63,7 +63,7 @@ def requests_excuse_an_error_that_came_before_any_work(count):
 @up_to(3, "LINES_TO_REJECTION")
 def a_rejection_excuses_an_error(lines):
     reply = routine(lines - 1) + SERVED.replace("200", "400")
-    return "outlived" in rules("gate", READY + SHUT + reply + "Signal (15) received.\n")
+    return "client-error" in rules("gate", READY + SERVED + SHUT + reply)
 
 
 @up_to(100, "LINES_FROM_FAILED_REPLY")

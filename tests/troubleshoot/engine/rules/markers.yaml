@@ -232,6 +232,33 @@ DRIVER_BANNER:
     This container was built for NVIDIA Driver Release 570.86 or later, but
   reject: |
     The NVIDIA Driver was not detected.
+GPU_PROBE:
+  match: |
+    Unable to allocate pinned system memory, pinned memory pool will not be available: no driver
+    CudaDriverHelper has not been initialized.
+    Error: Failed to initialize NVML
+    unable to create stream for heron: no driver
+  reject: |
+    Failed to initialize NVML: Unknown Error
+    failed to load 'heron' version 1: Internal: unable to create stream: out of memory
+NEEDS_GPU:
+  match: |
+    instance group heron_0 of model heron has kind KIND_GPU but no GPUs are available
+    unable to load model 'heron', TensorRT backend supports only GPU device
+    RuntimeError: Found no NVIDIA driver on your system.
+    RuntimeError: No CUDA GPUs are available
+  reject: |
+    instance group heron_0 of model heron has kind KIND_CPU but specifies one or more GPUs
+BAD_REQUEST:
+  match: |
+    "POST /v1/completions HTTP/1.1" 400 Bad Request
+    "POST /v1/completions HTTP/1.1" 422 Unprocessable Entity
+  reject: |
+    "POST /login HTTP/1.1" 400 Bad Request
+    "POST /v1/completions HTTP/1.1" 401 Unauthorized
+MODEL_LOADED:
+  match: successfully loaded 'heron'
+  reject: successfully unloaded 'heron' version 1
 ADVICE:
   match: |
     CUDA kernel errors might be reported late.
@@ -520,11 +547,18 @@ SERVED:
     Success
     router/src/server.rs:322: Success
     Finished request cmpl-1.
+    HTTP using buffer for: 'OUT', size: 16, addr: 0x7f00
   reject: |
     "GET /health HTTP/1.1" 200 OK
     read from peer 4: Success
 REJECTED:
   match: |
+    Error with model error=ErrorInfo(message='No such model', param='model', code=404)
+    Infer failed: unexpected inference input 'Q' for model 'heron'
+    Infer failed: [request id: 7] expected 2 inputs but got 1 inputs for model 'heron'
+    Infer failed: [request id: 7] inference input 'X' data-type is 'INT32'
+    Infer failed: [request id: 7] inference request batch-size must be <= 8 for 'heron'
+    Infer failed: failed to parse the request JSON buffer: Invalid value. at 1
     "POST /v1/completions HTTP/1.1" 400 Bad Request
   reject: |
     "POST /v1/completions HTTP/1.1" 500 Internal Server Error

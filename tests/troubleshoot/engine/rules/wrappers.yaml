@@ -183,6 +183,11 @@ vllm-dump:
     Dumping scheduler output for model execution: SchedulerOutput()
   reject: |
     Dumping the graph needs graphviz
+vllm-exit-codes:
+  match: |
+    {'EngineCore': 1}
+  reject: |
+    {'EngineCore': 'gate 3 is shut'}
 vllm-inspection:
   match: |
     Model architectures ['HeronForCausalLM'] failed to be inspected.

@@ -1,0 +1,104 @@
+"""Errors that a server got past: its search for a GPU, clients' mistakes and mended models."""
+
+import pytest
+
+from tests.support.engine import OOM, READY, SERVED, SHUT, cause_of, run, traceback
+
+
+def triton(*lines):
+    """Each line starts with the letter of its level."""
+    return "".join(f'{line[0]}0301 09:00:00.000000 1 a.cc:1] "{line[2:]}"\n' for line in lines)
+
+
+def reply(status):
+    return SERVED.replace("200 OK", str(status))
+
+
+PROBE = triton("E CudaDriverHelper has not been initialized.")
+NVML = "Error: Failed to initialize NVML\n" + triton("I Collecting CPU metrics")
+UP = triton("I Started HTTPService at 0.0.0.0:8000")
+EXIT = "error: creating server: Internal - failed to load all models\n"
+NOT_LOADED = triton("E failed to load 'a' version 1: Internal: gate 3 is shut")
+DIED = "ERROR 03-01 09:29:59 [core.py:1] Worker proc VllmWorker-0 died unexpectedly\n"
+STEP = "INFO 03-01 09:00:01 [runner.py:2] Starting to load model org/tiny...\n"
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        NOT_LOADED,
+        "[libprotobuf ERROR /src/text_format.cc:337] Error parsing: gate 3 is shut\n",
+        "stub: cannot open gate 3\n",
+    ],
+)
+def test_the_search_for_a_gpu_gives_way_to_the_error_below_it(error):
+    assert cause_of(PROBE + error + NVML + EXIT).evidence.line == 2
+
+
+def test_tritons_iso_log_format_is_read():
+    log = (PROBE + NOT_LOADED).replace("E0301 09:00:00.000000", "2025-03-01T09:00:00Z E")
+    assert cause_of(log + EXIT).evidence.message == "gate 3 is shut"
+
+
+@pytest.mark.parametrize("end", [EXIT, "Killed\n"])
+def test_the_search_for_a_gpu_explains_no_exit(end):
+    assert run(PROBE + NVML + end).verdict == "cause_not_in_log"
+
+
+def test_the_search_for_a_gpu_counts_if_nothing_follows_it():
+    assert cause_of(PROBE).evidence.line == 1
+
+
+@pytest.mark.parametrize(
+    ("error", "end", "verdict"),
+    [
+        (SHUT, "Killed\n", "cause_not_in_log"),
+        (OOM, "Killed\n", "cause_not_in_log"),
+        (SHUT, DIED, "cause_not_in_log"),
+        (OOM, DIED, "known_cause"),
+        (SHUT, EXIT, "unknown_cause"),
+    ],
+)
+def test_an_error_that_the_start_up_went_on_from(error, end, verdict):
+    assert run(error + STEP + end).verdict == verdict
+    assert cause_of(STEP + error + end).evidence.line == 2
+
+
+@pytest.mark.parametrize("status", [400, 404, 429])
+def test_a_clients_error_is_no_failure_and_explains_no_death(status):
+    rejected = traceback(SHUT) + reply(status)
+    assert run(READY + SERVED + rejected).verdict == "no_failure"
+    assert run(READY + rejected + SERVED).verdict == "no_failure"
+    for end in (DIED, "Killed\n"):
+        assert run(READY + rejected + end).verdict == "cause_not_in_log"
+
+
+@pytest.mark.parametrize(
+    "log",
+    [
+        READY + SHUT + reply(400) + "Signal (15) received.\n",  # No request succeeded.
+        SERVED + SHUT + reply(400),  # An excerpt.
+        READY + SHUT + DIED + reply(400),
+    ],
+)
+def test_a_rejected_request_that_is_the_failure(log):
+    assert "gate" in cause_of(log).evidence.message
+
+
+def test_a_server_that_rejects_every_request_asks_for_the_reply():
+    diagnosis = run(READY + reply(400) + STEP * 9)
+    assert diagnosis.verdict == "cause_not_in_log"
+    assert "body of the reply" in diagnosis.missing[0].what
+    assert run(READY + reply(400) + SERVED).verdict == "no_failure"
+    assert run(READY + reply(404)).verdict == "no_failure"
+
+
+@pytest.mark.parametrize(("model", "verdict"), [("a", "no_failure"), ("b", "unknown_cause")])
+def test_only_a_load_of_the_same_model_mends_its_failure(model, verdict):
+    assert run(UP + NOT_LOADED + triton(f"I successfully loaded '{model}'")).verdict == verdict
+
+
+def test_two_errors_under_one_repeating_header_are_both_kept():
+    header = "ERROR 03-01 09:00:00 [a.py:1] "
+    log = f"{header}{SHUT}{header}failed to load 'a' version 1: Internal: the lock is held\n"
+    assert [finding.evidence.line for finding in run(log).findings] == [1, 2]
