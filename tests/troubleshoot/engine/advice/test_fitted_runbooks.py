@@ -2,6 +2,8 @@
 
 import io
 
+import pytest
+
 from knowledgebase.runbook import first_fix
 from knowledgebase.snippets import runbook_parts
 from troubleshoot.engine import Source, diagnose
@@ -37,3 +39,27 @@ def test_limits_are_never_raised_to_save_memory():
 def test_a_misnamed_parser_gets_the_listed_name():
     finding = cause("KeyError: 'invalid tool call parser: llama3 (chose from { hf,llama3_json })'")
     assert first_fix(finding.runbook.commands).text.endswith("--tool-call-parser llama3_json")
+
+
+UNSUPPORTED = "ValueError: Unsupported model architecture: NewForCausalLM"
+NO_TENSOR = "RuntimeError: Required but not provided tensors:{'lm_head.weight'}"
+KILLED = "build.sh: line 12:  4211 Killed    python3 convert_checkpoint.py --output_dir out"
+
+
+@pytest.mark.parametrize(
+    ("error", "advice", "first_line", "fits", "does_not_fit"),
+    [
+        (UNSUPPORTED, "needs it named", "$ trtllm-serve m --backend {}", "trt", "pytorch"),
+        (
+            NO_TENSOR,
+            "Upgrade to 0.16",
+            "[TensorRT-LLM] TensorRT-LLM version: {}",
+            "0.15.0",
+            "1.0.0",
+        ),
+        (KILLED, "--load_by_shard", "$ python3 {}/convert_checkpoint.py", "llama", "qwen"),
+    ],
+)
+def test_advice_that_the_log_rules_out_is_hidden(error, advice, first_line, fits, does_not_fit):
+    assert advice in cause(first_line.format(fits), error).runbook.markdown
+    assert advice not in cause(first_line.format(does_not_fit), error).runbook.markdown
