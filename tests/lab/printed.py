@@ -7,7 +7,7 @@ from knowledgebase.runbook import Command
 from knowledgebase.snippets import runbook_parts
 from knowledgebase.snippets.fences import Snippet, snippets_of
 from knowledgebase.snippets.fill import own_command
-from knowledgebase.snippets.placeholders import FIELD, fields_in
+from knowledgebase.snippets.placeholders import fields_in
 from knowledgebase.snippets.quoting import fill_snippet
 from tests.lab.scenario import LabError
 from troubleshoot.messages.steps import quoting_check
@@ -36,9 +36,7 @@ def quoted_lines(runbook):
 
 
 def text_of(command):
-    """Return what the reader copies: the diff of a file, their own command, or the snippet."""
-    if (command.diff or "").startswith("--- "):
-        return command.diff
+    """Return what the reader copies: their own command corrected, or else the snippet."""
     return own_command(command) or command.text
 
 
@@ -48,11 +46,8 @@ def script_of(command, values):
     language = "bash" if command.diff else command.language
     if blank := [name for name in fields_of(command) if name not in values]:
         raise LabError(f"the reader would have to type {', '.join(blank)} into:\n{text}")
-    if text.startswith("--- "):
-        text = re.sub(FIELD, lambda found: values.get(found["name"], found[0]), text)
-        return f"patch --batch -p{int(text.startswith('--- a/'))} <<< {shlex.quote(text)}"
     if language not in ("bash", "python"):
-        raise LabError(f"this is {language} to work in by hand, not a command or a diff:\n{text}")
+        raise LabError(f"this is {language} to work in by hand, not a command or a patch:\n{text}")
     if fields_of(command):
         text, unsafe = fill_snippet(Snippet(text, language), values.get)
         if set(unsafe) & set(fields_of(command)):
