@@ -1,3 +1,7 @@
 quick: true
 setup: mv models/score/1/model.py models/score/ && rmdir models/score/1
 check_shows: model.py
+---
+name: stray-folder
+setup: mkdir models/.ipynb_checkpoints && touch models/.ipynb_checkpoints/notes.ipynb
+check_shows: notes.ipynb
