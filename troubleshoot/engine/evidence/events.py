@@ -30,7 +30,7 @@ _IDS = re.compile(r"[0-9a-f]+")
 _SETTING = re.compile(r"""["']?[\w.-]+["']? ?[:=] ?[\w"'.\[\]{}()-]*,?$""")
 _FATAL = (markers.KILLED, markers.CRASHED, markers.COLLECTIVE, markers.EXITED)
 _SYMPTOMS_AT_INFO = (markers.FAILED_REQUEST, markers.BAD_REQUEST, markers.TIMED_OUT)
-_SIGNS_AT_INFO = {marker.tag for marker in _SYMPTOMS_AT_INFO}
+_SIGNS_AT_INFO = {marker.tag for marker in (*_SYMPTOMS_AT_INFO, markers.INFER_FAILED)}
 _SIGNS = {
     marker.tag
     for marker in (
@@ -232,6 +232,8 @@ def _is_repeat(first: Line, line: Line) -> bool:
 
 
 def _severity_below_error(line: Line, words: str, level: Level) -> Severity | None:
+    if _has(markers.INFER_FAILED, line, words):
+        return Severity.ERROR
     if level is Level.INFO and opens_with_failure(words):
         firm = any(_has(m, line, words) for m in (markers.QUOTED_EXCEPTION, markers.MODEL_FAILED))
         if not _has(markers.CONTINUES, line, words[:_FOR_CONTINUES_AT_INFO]):

@@ -47,7 +47,7 @@ def client_error(it: Candidate, log: Timeline) -> Proof:
 
 def loaded_later(it: Candidate, log: Timeline) -> Proof:
     was_up = log.ready.last_before(it.event.line.order)
-    return was_up and not it.event.is_death and log.reload_after(it.event.line)
+    return was_up and not it.event.is_death and log.load_after(it.event.line)
 
 
 def warning_outlived(it: Candidate, _: Timeline) -> Proof:
@@ -89,7 +89,7 @@ def symptom(marker: Marker) -> Condition:
     return lambda it, _: it.event.symptom is marker
 
 
-def bad_requests(it: Candidate, crashes: list[Candidate]) -> Proof:
+def bad_requests(it: Candidate, failures: list[Candidate]) -> Proof:
     entry, last = it.group.entry, it.group.events[-1]
     recurs = it.group.count >= thresholds.RECURRING_REQUEST_ERRORS and (
         (entry and entry.stage == "request") or _ABOUT_A_REQUEST.search(last.text)
@@ -97,6 +97,7 @@ def bad_requests(it: Candidate, crashes: list[Candidate]) -> Proof:
     of_requests = recurs or it.trace[-1].rule.id == "failed-a-request"
     if not (it.tier.can_be_cause and of_requests) or any(e.is_death for e in it.group.events):
         return None
+    crashes = (each for each in failures if each.tier is Tier.ERROR or each.event.is_death)
     return next((each for each in crashes if each is not it and _follows(each.event, last)), None)
 
 
@@ -107,17 +108,16 @@ def _follows(event: Event, other: Event) -> bool:
 
 def before_the_end(it: Candidate, failures: list[Candidate]) -> Proof:
     log, last = it.timeline, it.group.last_by_file[it.event.file]
-    death = log.deaths.first_from(it.event.start)
-    end = next((each for each in failures if each.event.line is death), None)
-    if not (it.tier.can_be_cause and end and end.event.is_vague) or _fails_start_up(it):
+    later = (c.event for c in failures if c.timeline is log and c.event.line.order >= last.start)
+    ends = (event for event in later if event.is_death or markers.MODEL_FAILED.on(event.line))
+    end = min(ends, key=lambda event: event.line.order, default=None)
+    if not (it.tier.can_be_cause and end and end.is_vague):
         return None
     # Triton loads its other models before it exits because of one.
-    is_deferred = "failed to load all models" in end.event.text
-    is_killed = end.event.symptom is markers.KILLED
-    last_seen = Candidate(it.group, last, log)
-    return (is_killed or not (it.group.entry or is_deferred)) and start_up_went_on(
-        last_seen, end.event.line
-    )
+    may_explain = it.group.entry or "failed to load all models" in end.text
+    if may_explain and end.symptom is not markers.KILLED:
+        return None
+    return start_up_went_on(Candidate(it.group, last, log), end.line)
 
 
 def advisory_warning(it: Candidate, failures: list[Candidate]) -> Proof:

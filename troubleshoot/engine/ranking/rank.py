@@ -72,9 +72,8 @@ def _compare(candidates: list[Candidate], timelines: dict[str, Timeline]) -> Non
     """Each step sees the tiers that the steps before it left."""
     most = thresholds.CANDIDATES_AT_EACH_END
     compared = _ends([it for it in candidates if it.tier.is_failure], most)
-    crashes = [it for it in compared if it.tier is Tier.ERROR or it.event.is_death]
     for it in compared:
-        it.apply(_decide("crashes", it, crashes))
+        it.apply(_decide("crashes", it, compared))
 
     failures = [it for it in candidates if it.tier.is_failure]
     firm = _ends([it for it in failures if it.event.severity >= Severity.ERROR], most)

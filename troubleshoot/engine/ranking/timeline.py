@@ -114,11 +114,13 @@ class Timeline:
         below = self._messages.after(event.lines[-1].order)[: thresholds.LINES_TO_REJECTION]
         return next(filter(markers.REJECTED.on, [event.line, *below]), None)
 
-    def reload_after(self, line: Line) -> Line | None:
-        """Return where a model loaded after all, whose failure is on this line or just below."""
+    def load_after(self, line: Line) -> Line | None:
+        """Return where the model loaded that was loading at this line, or failed just below it."""
         for each in [line, *self._messages.after(line.order)] if self._loads else ():
             if self.routine_between(line, each) > thresholds.LINES_TO_REASON:
                 break
+            if markers.MODEL_LOADED.on(each):
+                return each
             if name := _FAILED_MODEL.search(each.text):
                 loads = self._loads.after(each.order)
                 return next((load for load in loads if f"'{name[1]}'" in load.text), None)

@@ -162,15 +162,13 @@ READY = Marker(
 )
 SERVED = Marker(
     r'"POST \S+ HTTP/[\d.]+" 2\d\d|^Success$|\.rs:\d+: Success$|Finished request',
-    r"^HTTP using buffer for: ",
+    r"^HTTP using buffer for: |^GRPC: using buffer for ",
     scope=Scope.KEPT_LINES,
 )
-# The server blames the client. Triton logs no status, so its checks of a request are named.
+# The server blames the client. Triton logs no status, and only when it is verbose, at info level.
+INFER_FAILED = Marker(r"Infer failed: ", scope=Scope.KEPT_LINES)
 REJECTED = Marker(
-    r'HTTP/[\d.]+" 4\d\d\b|\bcode=4\d\d\)',
-    r"Infer failed: (?:\[request id: [^\]]*\] )?"
-    r"(?:unexpected |expected \d|inference (?:input|request) |\w+ to parse )",
-    scope=Scope.ON_DEMAND,
+    r'HTTP/[\d.]+" 4\d\d\b|\bcode=4\d\d\)', *INFER_FAILED.patterns, scope=Scope.ON_DEMAND
 )
 ALIVE = Marker(
     r'"GET \S+ HTTP/[\d.]+" 200|Avg generation throughput: [1-9]|Decode batch[.,]',

@@ -59,6 +59,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z']*|[^\x00-\x7f]")
 WRAPPERS = {
     "tensorrt-llm": r"\[TensorRT-LLM\]\[ERROR\] ?",
     "status-code": r"\[StatusCode\.\w+\] |\[[45]\d\d\] ?|\d+: (?=\S)",
+    "triton-request": r"\[request id: [^\]]*\] ",
     "triton-status": r"(?:Invalid argument|Not found|Unsupported|Already exists|INVALID_ARGUMENT)"
     r"(?::| -) (?=\S)",
     "triton-ensemble": r"ensemble '[^']*' depends on '[^']*' which has no loaded version\.? ?"

@@ -102,3 +102,18 @@ def test_two_errors_under_one_repeating_header_are_both_kept():
     header = "ERROR 03-01 09:00:00 [a.py:1] "
     log = f"{header}{SHUT}{header}failed to load 'a' version 1: Internal: the lock is held\n"
     assert [finding.evidence.line for finding in run(log).findings] == [1, 2]
+
+
+def test_a_request_that_triton_rejects_is_the_failure_only_if_none_succeeds():
+    rejected = triton("I [request id: 7] Infer failed: [request id: 7] gate 3 is shut")
+    served = triton("I HTTP using buffer for: 'OUT', size: 16")
+    assert cause_of(UP + rejected + "Signal (15) received.\n").evidence.message == "gate 3 is shut"
+    assert run(UP + served + rejected).verdict == "no_failure"
+    assert run(UP + rejected + "Killed\n").verdict == "cause_not_in_log"
+
+
+def test_an_error_that_a_model_logs_and_loads_on_from_is_not_the_cause():
+    loading = triton("E gate 3 is shut", "I Loading model weights")
+    died = triton("E failed to load 'a' version 1: Internal: Stub process 'a_0' is not healthy.")
+    assert run(UP + loading + triton("I successfully loaded 'a'")).verdict == "no_failure"
+    assert run(loading + died + EXIT).verdict == "cause_not_in_log"

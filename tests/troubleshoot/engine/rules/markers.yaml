@@ -547,18 +547,20 @@ SERVED:
     Success
     router/src/server.rs:322: Success
     Finished request cmpl-1.
+    GRPC: using buffer for 'OUT', size: 16, addr: 0x7f00
     HTTP using buffer for: 'OUT', size: 16, addr: 0x7f00
   reject: |
     "GET /health HTTP/1.1" 200 OK
     read from peer 4: Success
+INFER_FAILED:
+  match: |
+    [request id: 7] Infer failed: unexpected inference input 'Q' for model 'heron'
+  reject: |
+    Infer failed requests: 0
 REJECTED:
   match: |
     Error with model error=ErrorInfo(message='No such model', param='model', code=404)
     Infer failed: unexpected inference input 'Q' for model 'heron'
-    Infer failed: [request id: 7] expected 2 inputs but got 1 inputs for model 'heron'
-    Infer failed: [request id: 7] inference input 'X' data-type is 'INT32'
-    Infer failed: [request id: 7] inference request batch-size must be <= 8 for 'heron'
-    Infer failed: failed to parse the request JSON buffer: Invalid value. at 1
     "POST /v1/completions HTTP/1.1" 400 Bad Request
   reject: |
     "POST /v1/completions HTTP/1.1" 500 Internal Server Error

@@ -12,6 +12,11 @@ status-code:
     4: »the network has no output
   reject: |
     [200] the batch is done
+triton-request:
+  match: |
+    [request id: <id_unknown>] »unexpected shape for input 'X'
+  reject: |
+    [request 7] has no input
 triton-status:
   match: |
     Invalid argument: »the batch is empty
