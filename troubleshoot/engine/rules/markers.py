@@ -162,7 +162,7 @@ READY = Marker(
 )
 SERVED = Marker(
     r'"POST \S+ HTTP/[\d.]+" 2\d\d|^Success$|\.rs:\d+: Success$|Finished request',
-    r"^HTTP using buffer for: |^GRPC: using buffer for ",
+    r"^(?:HTTP|GRPC):? using (?:buffer|shared-memory) for",
     scope=Scope.KEPT_LINES,
 )
 # The server blames the client. Triton logs no status, and only when it is verbose, at info level.

@@ -547,7 +547,7 @@ SERVED:
     Success
     router/src/server.rs:322: Success
     Finished request cmpl-1.
-    GRPC: using buffer for 'OUT', size: 16, addr: 0x7f00
+    GRPC: using shared-memory for 'OUT', size: 16, addr: 0x7f00
     HTTP using buffer for: 'OUT', size: 16, addr: 0x7f00
   reject: |
     "GET /health HTTP/1.1" 200 OK
