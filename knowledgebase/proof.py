@@ -21,7 +21,7 @@ class Record(Model):
     """`fences` says how many of each section's first fences `digest` covers.
 
     Those are the ones that ran and the ones before them, since a fence that is put in front
-    becomes the first fix.
+    becomes the first fix. The last one under Fix ran, and so did those numbered in `also_ran`.
     """
 
     entry: str
@@ -30,6 +30,7 @@ class Record(Model):
     hardware: str
     stand_in_kernels: bool
     fences: dict[str, int]
+    also_ran: list[int] = []
     digest: str
 
     def is_stale(self, entry: Entry) -> bool:
@@ -64,6 +65,12 @@ def proof_of(entry: Entry) -> Proof | None:
     """Return the proof of a bundled entry. A team's override has none, whatever it changes."""
     proved = _proved(entry.slug, entry.stacks[0])
     return proved[1] if proved and proved[0] == entry else None
+
+
+def fix_was_run(entry: Entry, number: int) -> bool:
+    """Say whether the lab ran this fence under Fix, counted from 1."""
+    record = record_of(entry.slug)
+    return bool(record and number in (record.fences.get("Fix"), *record.also_ran))
 
 
 @cache

@@ -6,8 +6,8 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from knowledgebase.fields import blank
-from knowledgebase.proof import proof_of
-from knowledgebase.runbook import LEFT_OUT, Command, Runbook, Value
+from knowledgebase.proof import fix_was_run, proof_of
+from knowledgebase.runbook import LEFT_OUT, Command, Runbook, Value, first_fix
 from knowledgebase.schema import Entry
 from knowledgebase.snippets.derived import rejected_flags
 from knowledgebase.snippets.fences import Snippet, fenced, snippets_of
@@ -38,11 +38,14 @@ def fill_runbook(
 ) -> Runbook:
     """Fill in an entry's runbook. `commands`, config `files` and `log` are the user's own."""
     parts = fill_parts(entry, captures, facts, commands, files, log)
+    proof, fix = proof_of(entry), first_fix(parts)
+    if proof and log and not (fix and fix_was_run(entry, fence_number(entry, fix))):
+        proof = None  # This log leads to another fix than the one that was run.
     return Runbook(
         slug=entry.slug,
         markdown="\n\n".join(part if isinstance(part, str) else _markdown(part) for part in parts),
         commands=[part for part in parts if isinstance(part, Command)],
-        proof=proof_of(entry),
+        proof=proof,
     )
 
 
@@ -82,6 +85,16 @@ def runbook_parts(runbook: Runbook) -> list[Part]:
             parts += [before.strip("\n"), command]
             rest = after
     return [part for part in (*parts, rest.strip("\n")) if part]
+
+
+def fence_number(entry: Entry, command: Command) -> int:
+    """Return which fence of its section a command was filled from, or the last if from none."""
+    snippets = [each for each in snippets_of(entry.body) if each.section == command.section]
+    for number, snippet in enumerate(snippets, 1):
+        literals = re.split(r"\\?\{\{.*?\}\}", snippet.text)
+        if re.fullmatch(".*".join(map(re.escape, literals)), command.text):
+            return number
+    return len(snippets)
 
 
 def own_command(command: Command) -> str:

@@ -92,6 +92,18 @@ def test_pages_and_the_api_show_the_mark_and_filter_by_it(bundle, client, analys
         assert LABEL in client.get(path).text
 
 
+def test_a_log_that_leads_to_a_fix_that_never_ran_gets_no_mark(bundle):
+    other = f'### If it is shard 9 {{when="shard == 9"}}\n\n{OTHER_FIX}\n## Verify'
+    text = ENTRY.replace("Remove the seal.", "### Remove the seal").replace("## Verify", other)
+    record = proof.record_of(SLUG)
+    record.digest = digest_of(entry := bundle(text), record.fences)
+    proof.record_path(SLUG).write_text(record.model_dump_json())
+    for shard, is_marked in ((7, True), (9, False)):
+        log = Source("log", io.BytesIO(UNKNOWN.replace("shard 7", f"shard {shard}").encode()))
+        runbook = diagnose([log], Knowledge([entry])).findings[0].runbook
+        assert bool(runbook.proof) == is_marked
+
+
 def test_each_bundled_record_holds():
     paths = {path.stem: path for path in loader.entry_paths()}
     slugs = [path.stem for path in proof.RECORDS.iterdir()]

@@ -5,7 +5,7 @@ import shlex
 
 from knowledgebase.runbook import Command
 from knowledgebase.snippets import runbook_parts
-from knowledgebase.snippets.fences import Snippet, snippets_of
+from knowledgebase.snippets.fences import Snippet
 from knowledgebase.snippets.fill import own_command
 from knowledgebase.snippets.placeholders import fields_in
 from knowledgebase.snippets.quoting import fill_snippet
@@ -65,13 +65,3 @@ def kind_of(script):
     if script.startswith("patch "):
         return "change"
     return next((kind for kind, pattern in kinds.items() if pattern.search(script)), "change")
-
-
-def fences_up_to(entry, command):
-    """Count the fences of a command's section up to its own. All count if it came from none."""
-    snippets = [each for each in snippets_of(entry.body) if each.section == command.section]
-    for count, snippet in enumerate(snippets, 1):
-        literals = re.split(r"\\?\{\{.*?\}\}", snippet.text)
-        if re.fullmatch(".*".join(map(re.escape, literals)), command.text):
-            return count
-    return len(snippets)

@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import UTC, datetime
 
 from knowledgebase.proof import Record, digest_of, record_path
-from tests.lab.printed import fences_up_to
+from knowledgebase.snippets.fill import fence_number
 
 
 def write_record(entry, server, installation, outcomes):
@@ -16,7 +16,8 @@ def write_record(entry, server, installation, outcomes):
         return
     fences = {}
     for command in ran:
-        fences[command.section] = max(fences.get(command.section, 0), fences_up_to(entry, command))
+        fences[command.section] = max(fences.get(command.section, 0), fence_number(entry, command))
+    fixes = {fence_number(entry, command) for command in ran if command.section == "Fix"}
     record = Record(
         entry=entry.slug,
         server=server,
@@ -24,9 +25,12 @@ def write_record(entry, server, installation, outcomes):
         hardware=installation.hardware,
         stand_in_kernels=installation.stand_in_kernels,
         fences=fences,
+        also_ran=sorted(fixes)[:-1],
         digest=digest_of(entry, fences),
     )
-    record_path(entry.slug).write_text(record.model_dump_json(indent=2) + "\n")
+    record_path(entry.slug).write_text(
+        record.model_dump_json(indent=2, exclude_defaults=True) + "\n"
+    )
 
 
 def add_to_history(path, scenario, outcome):
