@@ -85,6 +85,8 @@ def _add(kind: str, release: Release, paths: list[Path], data: Path) -> list[Ext
     extracted = extracted if release.exact else neighbours.infer(extracted, release.version)
     for tool in extracted:
         store.merge(data / "tools", tool, release)
+        if tool.settings and release.exact:
+            store.merge_defaults(data / "defaults", tool, release)
     return extracted
 
 

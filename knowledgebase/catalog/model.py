@@ -1,6 +1,6 @@
 """What the catalog knows about a tool: its releases, and the arguments that each accepts."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
@@ -71,6 +71,15 @@ class Interface:
         if not (self.prefixes and word.startswith("--")):
             return []
         return [flag for flag in self.flags if any(s.startswith(word) for s in flag.spellings)]
+
+
+@dataclass(frozen=True, slots=True)
+class Setting:
+    """A value that a server logs. `rewritten` means that it may change the value before that."""
+
+    default: object = None
+    is_known: bool = True  # False where only running the program would give the default.
+    rewritten: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,6 +191,13 @@ class Tool:
     def version_runs(self, versions: Iterable[str]) -> list[tuple[str, str]]:
         """Collapse catalogued versions to (first, last) runs of consecutive releases."""
         return version_runs([release.version for release in self.releases], versions)
+
+
+def expand_runs(ordered: Sequence[str], runs: str) -> frozenset[str]:
+    """Return the versions of stored runs, such as `0.6.0..0.8.4 0.9.1`."""
+    ends = [span.split("..") for span in runs.split()]
+    spans = (ordered[ordered.index(end[0]) : ordered.index(end[-1]) + 1] for end in ends)
+    return frozenset().union(*spans)
 
 
 def version_runs(ordered: Iterable[str], versions: Iterable[str]) -> list[tuple[str, str]]:

@@ -3,12 +3,13 @@
 import json
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from packaging.version import Version
 
-from knowledgebase.catalog import tools
+from knowledgebase.catalog import defaults, tools
 from knowledgebase.catalog.extract.source import Extracted
 from knowledgebase.catalog.model import Flag, Interface, Release, version_runs
 
@@ -26,6 +27,20 @@ def merge(folder: Path, tool: Extracted, release: Release) -> None:
         sorted((kept | {release: tool.commands}).items(), key=lambda s: Version(s[0].version))
     )
     write_json(path, {"stack": tool.stack, "parser": tool.parser, **_collapse(snapshots)})
+
+
+def merge_defaults(folder: Path, tool: Extracted, release: Release) -> None:
+    path = folder / f"{tool.name}.json"
+    releases = (defaults.read(path) if path.exists() else {}) | {release.version: tool.settings}
+    order = sorted(releases, key=Version)
+    rows: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for version in order:
+        for name, setting in releases[version].items():
+            more = {"default": setting.default} if setting.is_known else {}
+            more |= {"rewritten": True} if setting.rewritten else {}
+            rows[name, json.dumps(more)].append(version)
+    settings = [[key[0], _runs(order, rows[key]), json.loads(key[1])] for key in sorted(rows)]
+    write_json(path, {"releases": order, "settings": settings})
 
 
 def merge_pins(data: Path, stack: str, release: Release, pins: dict[str, str]) -> None:
@@ -61,10 +76,7 @@ def _snapshots(path: Path) -> Snapshots:
 
 def _collapse(snapshots: Snapshots) -> dict[str, Any]:
     order = [release.version for release in snapshots]
-
-    def ranges(versions: Iterable[str]) -> str:
-        return " ".join(a if a == b else f"{a}..{b}" for a, b in version_runs(order, versions))
-
+    ranges = partial(_runs, order)
     by_command: dict[str, dict[str, Interface]] = defaultdict(dict)
     for release, interfaces in snapshots.items():
         for name, interface in interfaces.items():
@@ -95,6 +107,10 @@ def _collapse(snapshots: Snapshots) -> dict[str, Any]:
         "rules": {rule: versions for rule, versions in rules.items() if versions},
         "commands": commands,
     }
+
+
+def _runs(order: list[str], versions: Iterable[str]) -> str:
+    return " ".join(a if a == b else f"{a}..{b}" for a, b in version_runs(order, versions))
 
 
 def _row(flag: Flag, ranges: str) -> list[Any]:

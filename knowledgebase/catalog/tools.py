@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from knowledgebase.catalog.model import Flag, Release, Row, Tool
+from knowledgebase.catalog.model import Flag, Release, Row, Tool, expand_runs
 
 FOLDER = Path(__file__).parent / "data" / "tools"
 
@@ -34,14 +34,7 @@ def read(path: Path) -> Tool:
     releases = tuple(
         Release(v, basis == "exact", source) for v, basis, source in stored["releases"]
     )
-    order = [release.version for release in releases]
-    place = {version: index for index, version in enumerate(order)}
-
-    @cache
-    def expand(ranges: str) -> frozenset[str]:
-        ends = [span.split("..") for span in ranges.split()]
-        return frozenset().union(*(order[place[end[0]] : place[end[-1]] + 1] for end in ends))
-
+    expand = cache(partial(expand_runs, [release.version for release in releases]))
     commands = stored["commands"]
     return Tool(
         name=path.stem,

@@ -1,5 +1,6 @@
 """The user's own command, corrected. It is rebuilt from parsed words, never copied from the log."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -16,6 +17,7 @@ from knowledgebase.snippets.invocation import Invocation
 from knowledgebase.snippets.launch import Launch, invocations, programs
 from knowledgebase.snippets.placeholders import FIELD, field, fields_in
 from knowledgebase.snippets.requoting import requoted
+from knowledgebase.snippets.retargeting import retargeted
 from knowledgebase.snippets.shell_words import Word
 from knowledgebase.snippets.validate import read, validate
 
@@ -43,9 +45,11 @@ def corrected_diff(
         model_arguments = read(model, model.version(versions))
         wanted = [use for flag in snippet.set_flags if (use := model_arguments.use(flag))]
         same = [found for found in programs(commands) if _same_tool(found[1], model)]
-        if same and (wanted or not snippet.set_flags):
-            launch, own = same[0]
-            rows = _update_flags(_rows(own, versions), own, versions, ())
+        launch, given = same[0] if same else (None, None)
+        own = given and retargeted(given, model, snippet.set_flags)
+        if launch and given and own and (wanted or own is not given or not snippet.set_flags):
+            rows = _compared(_rows(given, versions), _rows(own, versions))
+            rows = _update_flags(rows, own, versions, ())
             rows = _dropped(rows, snippet.drop_flags)
             for use in wanted:
                 rows = _set(rows, own, use)
@@ -89,7 +93,7 @@ def _rows(own: Invocation, versions: Mapping[str, str]) -> list[_Row]:
     use_of = {id(word): use for use in reversed(uses) if use.spelling for word in use.words}
     assignments = (word.text.partition("=") for word in own.context.prefix)
     prefix = " ".join(
-        f"{name}={requoted(replace(word, text=value), name)}"
+        f"{name}={_written(replace(word, text=value), name)}"
         for word, (name, _, value) in zip(own.context.prefix, assignments, strict=True)
         if name.isidentifier()
     )
@@ -97,13 +101,28 @@ def _rows(own: Invocation, versions: Mapping[str, str]) -> list[_Row]:
     last_own = _last_own_word(own)
     for word in own.context.words:
         use = use_of.get(id(word))
-        text = requoted(word, use.spelling if use else "")
+        text = _written(word, use.spelling if use else "")
         if rows and rows[-1].use is use and not _ends_with(rows[-1], last_own):
             row = rows.pop()
             rows.append(_Row(f"{row.text} {text}", (*row.words, word), use))
         else:
             rows.append(_Row(text, (word,), use))
     return _with_distinct_fields(rows)
+
+
+def _compared(old: list[_Row], new: list[_Row]) -> list[_Row]:
+    """Mark the rows in which two forms of one command differ."""
+    rows = []
+    for before, after in zip(old, new, strict=False):
+        is_same = before.text == after.text
+        rows += [after] if is_same else [_Row(before.text, mark="-"), replace(after, mark="+")]
+    return rows
+
+
+def _written(word: Word, label: str = "") -> str:
+    """Quote a word, unless it holds a field of the snippet."""
+    is_field = re.fullmatch(rf"[\w=-]*{FIELD}[\w/.]*", word.text)
+    return word.text if is_field else requoted(word, label)
 
 
 def _with_distinct_fields(rows: list[_Row]) -> list[_Row]:
@@ -149,13 +168,12 @@ def _dropped(rows: list[_Row], flags: Sequence[str]) -> list[_Row]:
 
 def _set(rows: list[_Row], own: Invocation, wanted: Use) -> list[_Row]:
     values = [word.text for word in wanted.values]
-    same = [row for row in rows if row.use and row.mark != "-" and _names(row.use) & _names(wanted)]
-    if same and same[-1].use and [word.text for word in same[-1].use.values] == values:
+    names = _names(wanted) | {_negation(name) for name in _names(wanted)}
+    same = [row for row in rows if row.use and row.mark != "-" and _names(row.use) & names]
+    old = same[-1].use if same else None
+    if old and _names(old) & _names(wanted) and [word.text for word in old.values] == values:
         return rows
-    text = " ".join(
-        w.text if re.fullmatch(rf"[\w=-]*{FIELD}[\w/.]*", w.text) else requoted(w)
-        for w in wanted.words
-    )
+    text = (old and _merged_json(old, wanted)) or " ".join(map(_written, wanted.words))
     # docker's -e and -v, and their like, add to what is there.
     if _is_repeatable(wanted):
         same = [row for row in same if row.use and _key(row.use) == _key(wanted)]
@@ -169,6 +187,20 @@ def _set(rows: list[_Row], own: Invocation, wanted: Use) -> list[_Row]:
         if row is anchor:
             result.append(_Row(text, use=wanted, mark="+"))
     return result
+
+
+def _negation(name: str) -> str:
+    return f"--{name[5:]}" if name.startswith("--no-") else f"--no-{name[2:]}"
+
+
+def _merged_json(old: Use, wanted: Use) -> str | None:
+    """Where both values are JSON objects, the user's other keys stay."""
+    try:
+        [own], [new] = old.values, wanted.values
+        merged = {**json.loads(own.text), **json.loads(new.text)}
+    except (ValueError, TypeError, RecursionError):
+        return None
+    return f"{wanted.spelling} {requoted(replace(own, text=json.dumps(merged)))}"
 
 
 def _is_repeatable(use: Use) -> bool:
@@ -221,10 +253,11 @@ def _diff(rows: list[_Row]) -> str | None:
     if all(row.mark == " " for row in rows):
         return None
     last = max(index for index, row in enumerate(rows) if row.mark != "-")
+    first = min(index for index, row in enumerate(rows) if row.mark != "-")
     lines = []
     for index, row in enumerate(rows):
         ends = index >= last or (
             all(each.mark == "+" for each in rows[index + 1 :]) and row.mark == "-"
         )
-        lines.append(f"{row.mark}{'  ' * bool(index)}{row.text}{'' if ends else ' ' + chr(92)}")
+        lines.append(f"{row.mark}{'  ' * (index > first)}{row.text}{'' if ends else ' ' + chr(92)}")
     return "\n".join(lines)

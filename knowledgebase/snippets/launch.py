@@ -23,8 +23,8 @@ class Launch:
     """Shell text that starts the reader's programs.
 
     `note` tells the reader where a command that they did not type comes from. `shown` is None
-    where the text has every flag that was given. Otherwise it lists the flags that its source
-    would show, and nothing is known of the others.
+    where the text has every flag that was given. Otherwise it lists the flags of which its
+    source shows whether they were given.
     """
 
     text: str
@@ -45,10 +45,10 @@ class LaunchFlags:
 
         In a rebuilt command, a flag that was given its default value counts as not given.
         """
-        if self.arguments.use(flag):
-            return True
-        shown = self.launch.shown
-        return None if self.arguments.open or (shown is not None and flag not in shown) else False
+        use, shown = self.arguments.use(flag), self.launch.shown
+        if shown is not None and (use.spelling if use else flag) not in shown:
+            return None
+        return True if use else None if self.arguments.open else False
 
     def value(self, flag: str) -> str | None:
         """Return a flag's first value, unless it depends on the run."""

@@ -63,21 +63,25 @@ def in_container(
 
     versions = containers.image_versions(image.text) if image.known else {}
     context = replace(context, versions=versions, folder="")
-    if entrypoint:
-        program = [*entrypoint]
-    elif "vllm-openai" in image.text:
+    yield from _programs_in([*(entrypoint or entrypoint_of(image, words)), *words], context)
+
+
+def entrypoint_of(image: Word, words: Sequence[Word]) -> list[Word]:
+    """Return the program to which an image passes these arguments, if it has one."""
+    from knowledgebase.catalog import containers
+
+    texts = []
+    if "vllm-openai" in image.text:
         # The image went from the module, which takes only flags, to `vllm serve`.
+        versions = containers.image_versions(image.text) if image.known else {}
         version = parse_version(versions.get("vllm", ""))
         names_model = any(word.text.partition("=")[0] == "--model" for word in words)
         is_old = version.release < (0, 11, 1) if version else names_model
         module = is_old and (not words or is_option(words[0]))
         texts = ["vllm.entrypoints.openai.api_server"] if module else ["vllm", "serve"]
-        program = [Word(text, image.line) for text in texts]
     elif "text-generation-inference" in image.text and not _OTHER_BACKEND.search(image.text):
-        program = [Word("text-generation-launcher", image.line)]
-    else:
-        program = []
-    yield from _programs_in([*program, *words], context)
+        texts = ["text-generation-launcher"]
+    return [Word(text, image.line) for text in texts]
 
 
 def _programs_in(words: Sequence[Word], context: Context) -> Found:

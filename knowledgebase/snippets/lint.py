@@ -22,6 +22,7 @@ from knowledgebase.snippets.fences import Snippet, branches_of, snippets_of, spl
 from knowledgebase.snippets.log_lines import compiled
 from knowledgebase.snippets.placeholders import PLACEHOLDER, field
 from knowledgebase.snippets.releases import product, short, stack_releases
+from knowledgebase.snippets.retargeting import set_word
 from knowledgebase.snippets.slots import slots_of
 from knowledgebase.snippets.validate import read
 
@@ -138,7 +139,8 @@ def _correction_faults(snippet: Snippet) -> Iterator[str]:
         return
     arguments = [read(invocation, None) for invocation in invocations]
     for flag in snippet.set_flags:
-        if not any(each.use(flag) for each in arguments):
+        is_used = any(each.use(flag) for each in arguments)
+        if not is_used and not any(set_word(each, flag) for each in invocations):
             yield f"set= names {flag}, which the snippet does not use"
     for flag in snippet.drop_flags:
         if any(each.use(flag) for each in arguments):

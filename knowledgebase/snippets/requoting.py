@@ -22,11 +22,12 @@ def requoted(word: Word, label: str = "") -> str:
     for piece in pieces:
         key = re.search(r"([\w-]{1,64})=\Z", piece, re.ASCII)
         name = re.sub(r"\W", "_", (key[1] if key else label).lstrip("-"), flags=re.ASCII).lower()
-        text += _quoted(piece, word.known) + field(name if name.isidentifier() else "secret")
-    return text + _quoted(last, word.known) or "''"
+        text += quoted(piece, word.known) + field(name if name.isidentifier() else "secret")
+    return text + quoted(last, word.known) or "''"
 
 
-def _quoted(text: str, known: bool) -> str:
+def quoted(text: str, known: bool) -> str:
+    """Quote text. Unless it is `known`, the variables in it still expand."""
     if not text:
         return ""
     parts = _EXPANSION.split(text)

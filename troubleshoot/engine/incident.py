@@ -75,7 +75,7 @@ class Incident:
 
     def launches(self, facts: list[Fact]) -> Launches:
         logs = {name: timeline.lines for name, timeline in self.timelines.items()}
-        return Launches(logs, facts)
+        return Launches(logs, self.texts, facts)
 
     def summary(self) -> Input:
         lines = sum(file.lines for file in self._files)

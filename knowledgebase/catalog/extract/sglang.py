@@ -1,14 +1,19 @@
 """`python -m sglang.launch_server`, from a wheel or a source tree."""
 
+import ast
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from knowledgebase.catalog.extract.python.parsers import ParserReader, ParserRecorder
 from knowledgebase.catalog.extract.python.program import fields
+from knowledgebase.catalog.extract.python.settings import setting
 from knowledgebase.catalog.extract.python.values import (
     Class,
     Record,
     TypeHint,
     Unknown,
+    known,
     members,
     name_of,
 )
@@ -24,9 +29,35 @@ def extract(source: SourceTree) -> list[Extracted]:
         raise ExtractionError(f"{path} does not define ServerArgs")
     parser = reader.fill(module.member(server_args, "add_cli_args"), "ServerArgs.add_cli_args")
     groups = module.lookup("_INPUT_NAMESPACES")
-    for group in groups if isinstance(groups, list) else []:
+    groups = groups if isinstance(groups, list) else []
+    for group in groups:
         _add_fields(parser, group)
-    return [Extracted("sglang.launch_server", "sglang", "argparse", {"": parser.interface(path)})]
+    rewritten = set(_rewritten(source, path))
+    settings = {}
+    for field in (
+        f for cls in (server_args, *groups) if isinstance(cls, Class) for f in fields(cls)
+    ):
+        # A few flags have another default than their field, and the flag's is the one in force.
+        name, of_flag = field["name"], parser.defaults.get(field["name"])
+        default = of_flag if of_flag and known(of_flag) else field["default"]
+        settings[name] = setting(default, name in rewritten)
+    commands = {"": parser.interface(path)}
+    return [Extracted("sglang.launch_server", "sglang", "argparse", commands, settings)]
+
+
+def _rewritten(source: SourceTree, path: str) -> Iterator[str]:
+    """Yield each name that the code which resolves the arguments gives a value to."""
+    for file in (path, *source.glob("*sglang/srt/arg_groups/*.py")):
+        for node in ast.walk(ast.parse(source.read(file))):
+            match node:
+                case ast.Attribute(attr=name, ctx=ast.Store()):
+                    yield name
+                case ast.Subscript(slice=ast.Constant(str(name)), ctx=ast.Store()):
+                    yield name
+                case ast.Call(func=callee) if re.search("declare|override", ast.unparse(callee)):
+                    yield from (keyword.arg or "" for keyword in node.keywords)
+                case ast.Dict(keys=keys) if "override" in file:
+                    yield from (str(key.value) for key in keys if isinstance(key, ast.Constant))
 
 
 def _arg(*_: Any, **options: Any) -> Record:

@@ -1,11 +1,11 @@
 """What extractors read, and what they hand back."""
 
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from knowledgebase.catalog.model import Interface, Parser
+from knowledgebase.catalog.model import Interface, Parser, Setting
 
 
 class ExtractionError(ValueError):
@@ -20,6 +20,7 @@ class Extracted:
     stack: str
     parser: Parser
     commands: dict[str, Interface]
+    settings: dict[str, Setting] = field(default_factory=dict)  # For a server that logs them.
 
 
 class SourceTree:

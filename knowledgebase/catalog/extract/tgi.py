@@ -1,9 +1,10 @@
 """`text-generation-launcher`, from the clap structure in its Rust source."""
 
+import json
 import re
 
 from knowledgebase.catalog.extract.source import Extracted, ExtractionError, SourceTree
-from knowledgebase.catalog.model import Flag, Interface, ValueType
+from knowledgebase.catalog.model import Flag, Interface, Setting, ValueType
 
 # #[clap(long, env)] num_shard: Option<usize>,
 _FIELD = re.compile(r"#\[(?:clap|arg)\((.*?)\)\]\s*(\w+): ([\w<>]+),", re.DOTALL)
@@ -14,12 +15,24 @@ _TYPES: dict[str, ValueType] = {r"[ui](\d+|size)": "int", r"f\d+": "float", "Str
 def extract(source: SourceTree) -> list[Extracted]:
     path = source.first("launcher/src/main.rs")
     text = re.sub(r"(?m)^\s*//.*$", "", source.read(path))
-    flags = [_flag(text, *field) for field in _FIELD.findall(_body(text, "struct Args"))]
+    fields = _FIELD.findall(_body(text, "struct Args"))
+    flags = [_flag(text, *field) for field in fields]
     if not flags:
         raise ExtractionError(f"{path} has no struct Args")
     built_in = (Flag("--help", ("-h",), "0"), Flag("--version", ("-V",), "0"))
     interface = Interface((*built_in, *_first_keeps_short(flags)))
-    return [Extracted("text-generation-launcher", "tgi", "clap", {"": interface})]
+    settings = {name: Setting(_default(attributes, kind)) for attributes, name, kind in fields}
+    return [Extracted("text-generation-launcher", "tgi", "clap", {"": interface}, settings)]
+
+
+def _default(attributes: str, rust_type: str) -> object:
+    found = re.search(r'default_value = "([^"]*)"', attributes)
+    if not found:
+        return False if rust_type == "bool" else [] if rust_type.startswith("Vec") else None
+    if rust_type.startswith("Vec"):
+        return json.loads(f"[{found[1]}]")
+    is_plain = re.search(r"\b(?:[uif]\d+|usize|bool)\b", rust_type)
+    return json.loads(found[1]) if is_plain else found[1]
 
 
 def _body(text: str, heading: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from knowledgebase.catalog.extract.python.parsers import ParserReader, ParserRecorder
 from knowledgebase.catalog.extract.python.program import fields
+from knowledgebase.catalog.extract.python.settings import grouped_settings, setting
 from knowledgebase.catalog.extract.python.values import (
     UNKNOWN,
     Class,
@@ -39,7 +40,11 @@ def extract(source: SourceTree) -> list[Extracted]:
     parsing = source.read(
         source.first("vllm/utils/argparse_utils.py", "vllm/utils/__init__.py", "vllm/utils.py")
     )
-    tools = [Extracted("vllm", "vllm", "argparse", {"serve": _finish(_serve(reader), parsing)})]
+    serve = _serve(reader)
+    settings = {name: setting(default) for name, default in serve.defaults.items()}
+    engine_args = reader.program.module("vllm/engine/arg_utils.py").first_class("EngineArgs")
+    settings |= grouped_settings(engine_args)
+    tools = [Extracted("vllm", "vllm", "argparse", {"serve": _finish(serve, parsing)}, settings)]
     if _MODULE.replace(".", "/") + ".py" in source.files:
         paths = source.glob("vllm/entrypoints/*/cli_args.py")
         path = next((p for p in paths if "def make_arg_parser" in source.read(p)), None)
@@ -102,7 +107,7 @@ def _keywords_by_field(rules: str, json_type: Unknown, cls: Any) -> dict[str, di
         keywords = _keywords(list(members(field["type"])), rules, json_type)
         if f"'{field['name']}'" in rules:  # It has its own converter, such as the one for `32k`.
             keywords["type"] = UNKNOWN
-        result[field["name"]] = {"help": "", **keywords}
+        result[field["name"]] = {"help": "", "default": field["default"], **keywords}
     return result
 
 

@@ -5,9 +5,9 @@ import zipfile
 
 import pytest
 
-from knowledgebase.catalog import tools
+from knowledgebase.catalog import defaults, tools
 from knowledgebase.catalog.__main__ import main
-from knowledgebase.catalog.model import Flag
+from knowledgebase.catalog.model import Flag, Setting
 
 STORED = "tools/sglang.launch_server.json"
 
@@ -102,3 +102,34 @@ def test_a_bad_call(tmp_path, capsys, words, reason):
     with pytest.raises(SystemExit):
         add(tmp_path, *words)
     assert reason in capsys.readouterr().err
+
+
+SERVER_ARGS = """
+class ServerArgs:
+    port: int = {port}
+    size: int = 10 * 1000
+    paths: list = dataclasses.field(default_factory=list)
+    seed: int = os.getpid()
+    share: float = None
+    def __post_init__(self):
+        self.share = 0.9
+    def add_cli_args(parser):
+        parser.add_argument("--port", default=ServerArgs.port)
+"""
+
+
+def test_a_release_s_defaults_are_recorded_with_what_the_server_rewrites(tmp_path):
+    for version, port in (("0.9", 2), ("0.8", 1)):
+        with zipfile.ZipFile(tmp_path / "s.whl", "w") as archive:
+            archive.writestr("sglang/srt/server_args.py", SERVER_ARGS.format(port=port))
+            archive.writestr("sglang.dist-info/METADATA", "Requires-Dist: torch==1\n")
+        assert add(tmp_path, version, tmp_path / "s.whl") == 0
+    releases = defaults.read(tmp_path / "defaults/sglang.launch_server.json")
+    assert releases["0.8"]["port"] == Setting(1)
+    assert releases["0.9"] == {
+        "port": Setting(2),
+        "size": Setting(10_000),
+        "paths": Setting([]),
+        "seed": Setting(is_known=False),
+        "share": Setting(None, rewritten=True),
+    }

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from knowledgebase.snippets import fill_runbook, runbook_parts
+from knowledgebase.snippets import fill_runbook, lint_snippets, runbook_parts
 from knowledgebase.snippets.fill import own_command
 from knowledgebase.snippets.launch import Launch
 from knowledgebase.snippets.requoting import requoted
@@ -184,3 +184,32 @@ def test_a_redacted_value_becomes_a_field(snippet):
         "--seed 1",
     ]
     assert command.unfilled == ["hf_token", "secret", "api_key", "api_key_2", "hf_token_2"]
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "own", "expected"),
+    [
+        ("A=1 vllm serve x", "A", "vllm serve m --port 1", "A=1 vllm serve m --port 1"),
+        ("A=1 vllm serve x --seed 2", "A --seed", "A=0 vllm serve m", "A=1 vllm serve m --seed 2"),
+        ("A=1 vllm serve x", "A", "docker run vllm/vllm-openai:v0.32.0 m", None),
+        ("vllm serve /new", "model", "vllm serve m --port 1", "vllm serve /new --port 1"),
+        ("vllm serve /new", "model", "vllm serve --model=m", "vllm serve --model=/new"),
+        ("vllm serve {{ other }}", "model", "vllm serve m", "vllm serve {{ other }}"),
+        (
+            "vllm serve x --no-enforce-eager",
+            "--no-enforce-eager",
+            "vllm serve m --enforce-eager",
+            "vllm serve m --no-enforce-eager",
+        ),
+        (
+            """vllm serve x --hf-overrides '{"b": 2}'""",
+            "--hf-overrides",
+            """vllm serve m --hf-overrides '{"a": 1, "b": 1}'""",
+            """vllm serve m --hf-overrides '{"a": 1, "b": 2}'""",
+        ),
+    ],
+)
+def test_set_takes_variables_the_model_negations_and_json_keys(snippet, text, names, own, expected):
+    diff = diff_of(snippet, text, f'set="{names}"', own)
+    assert (diff and corrected(diff)) == (expected and shlex.split(expected))
+    assert lint_snippets(snippet(text, f'.bash set="{names}"', vllm="==0.32.0")) == []

@@ -128,7 +128,7 @@ class Deployment:
             case "json":
                 self._add_config(file)
             case "yaml":
-                from troubleshoot.engine.checks.manifests import read_manifest
+                from troubleshoot.engine.evidence.manifests import read_manifest
 
                 self._add_script(file, read_manifest(file.text))
             case None if (script := script_in(file.name, file.text)) is not None:

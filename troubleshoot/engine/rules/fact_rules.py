@@ -16,6 +16,7 @@ class FactRule:
     pattern: str
     stack: str = ""
     everywhere: bool = True
+    lines_below: int = 0  # How many lines to keep under a hit in a long log.
 
     @cached_property
     def compiled(self) -> re.Pattern[str]:
@@ -97,6 +98,8 @@ RULES = (
     FactRule(r"model_repository_path\[|startup_models_|cuda_memory_pool_byte_size\{"),
     FactRule(r'\| \{"cmdline":|Started Metrics Service|Collecting CPU metrics'),
     FactRule(r"Unable to allocate pinned system memory|Pinned memory pool disabled"),
+    FactRule(r"args: Namespace\(|server_args=\{"),
+    FactRule(r"^Args \{", lines_below=120),
     *(
         FactRule(signs, stack, everywhere=False)
         for stack, signs in (

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from troubleshoot.engine.model.lines import Row
 from troubleshoot.engine.rules import markers
+from troubleshoot.engine.rules.fact_rules import RULES
 from troubleshoot.engine.rules.knowledge import FIRST_FACT_TAG, Knowledge
 from troubleshoot.engine.scanning.shapes import MANY_HITS, Groups, Key, group
 
@@ -223,7 +224,9 @@ class Collector:
         if entry := self._knowledge.matching(tag):
             scope = entry.within if entry.requires or entry.unless else 0
             return _Importance(_ERROR.priority, max(scope, _ERROR.before), max(scope, _ERROR.after))
-        return _BY_MARKER.get(markers.MARKERS[tag], _WORDING) if tag < FIRST_FACT_TAG else _FACT
+        if tag >= FIRST_FACT_TAG:
+            return _FACT._replace(after=RULES[tag - FIRST_FACT_TAG].lines_below)
+        return _BY_MARKER.get(markers.MARKERS[tag], _WORDING)
 
 
 def _clipped(context: list[bytes]) -> list[bytes]:

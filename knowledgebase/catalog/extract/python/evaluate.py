@@ -196,6 +196,8 @@ class Scope:
             return (
                 left | right if isinstance(left, dict | set) else TypeHint("Union", (left, right))
             )
+        if isinstance(node.op, ast.Mult) and isinstance(left, int) and isinstance(right, int):
+            return left * right
         return left + right if isinstance(node.op, ast.Add) else UNKNOWN
 
     def _compare(self, node: ast.Compare) -> Any:

@@ -39,6 +39,7 @@ class ParserRecorder(Record):
         self.flags = [] if options.get("add_help") is False else [Flag("--help", ("-h",), "0")]
         self.subcommands: dict[str, ParserRecorder] = {}
         self.unresolved = 0
+        self.defaults: dict[str, Any] = {}
 
     def _add_parser(self, name: str, **options: Any) -> "ParserRecorder":
         return self.subcommands.setdefault(name, ParserRecorder(**options))
@@ -51,6 +52,9 @@ class ParserRecorder(Record):
         if _always_fails(action, options):
             return
         name, *aliases = sorted(names, key=lambda spelling: not spelling.startswith("--"))
+        implied = action == "store_false" if action in ("store_true", "store_false") else None
+        destination = options.get("dest") or name.lstrip("-").replace("-", "_")
+        self.defaults.setdefault(destination, options.get("default", implied))
         if name_of(action) == "booleanoptionalaction":
             negated = [f"--no-{s[2:]}" for s in (name, *aliases) if s.startswith("--")]
             self.flags += [

@@ -123,7 +123,25 @@ def fields(cls: Any) -> Any:
                 if name_of(hint) != "classvar":
                     name = node.target.id
                     found[name] = Record(name=name, type=hint, has_default=bool(node.value))
+                    found[name]["default"] = _default(Scope(owner.module), node.value)
     return list(found.values())
+
+
+def _default(scope: Scope, node: ast.expr | None) -> Any:
+    """An enum's member is given as its name in lower case."""
+    if isinstance(node, ast.Call) and ast.unparse(node.func).lower().endswith("field"):
+        options = {keyword.arg: keyword.value for keyword in node.keywords}
+        match options.get("default_factory"):
+            case ast.Lambda(body=body):
+                return scope.value(body)
+            case ast.Name() as factory:
+                return scope.value(ast.Call(factory, [], []))
+        return _default(scope, options.get("default", next(iter(node.args), None)))
+    if isinstance(node, ast.Attribute):
+        holder = scope.value(node.value)
+        if isinstance(holder, Class) and any(map(_is_enum, holder.node.bases)):
+            return node.attr.lower()
+    return scope.value(node)
 
 
 def _constant(module: Namespace, node: ast.expr) -> Any:

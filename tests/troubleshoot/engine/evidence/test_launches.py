@@ -3,6 +3,7 @@ import shlex
 
 import pytest
 
+from knowledgebase.catalog import defaults
 from knowledgebase.loader import parse_entry
 from knowledgebase.snippets import runbook_parts
 from knowledgebase.snippets.fill import own_command
@@ -197,3 +198,111 @@ def test_a_flag_that_triton_did_not_log_is_neither_present_nor_absent(launches):
 
 def test_one_rank_of_an_mpi_launch_is_not_the_command(launches):
     assert launches("[TensorRT-LLM][INFO] MPI size: 2, rank: 0\n" + triton()) == []
+
+
+def every_field(tool, release, **given):
+    known = defaults.load(tool)[release]
+    return {name: each.default for name, each in known.items() if "." not in name} | given
+
+
+def as_call(fields):
+    return ", ".join(f"{name}={value!r}" for name, value in fields.items())
+
+
+def test_a_namespace_loses_the_defaults_of_its_release(launches):
+    given = {"model_tag": "m", "swap_space": 4, "gpu_memory_utilization": 0.5, "enable_lora": True}
+    fields = as_call(every_field("vllm", "0.7.3", **given))
+    line = f"INFO 01-02 10:00:00 a.py:1] args: Namespace({fields}, f=<function cmd at 0x1>)\n"
+    [launch] = launches(FILLER + line.replace(" f=", " dispatch_function=") + FILLER)
+    assert launch.text == "vllm serve m --enable-lora --gpu-memory-utilization 0.5"
+
+
+def test_a_config_object_keeps_only_what_was_given(launches):
+    config = (
+        "{'mode': None, 'backend': 'inductor', 'custom_ops': ['all'], 'compile_mm_encoder': False, "
+        "'cudagraph_mode': <CUDAGraphMode.NONE: 0>, 'cudagraph_specialize_lora': False, "
+        "'inductor_compile_config': {'enable_auto_functionalized_v2': False}, "
+        "'dynamic_shapes_config': {'type': <DynamicShapesType.BACKED: 'backed'>}}"
+    )
+    [launch] = launches(vllm(f"'compilation_config': {config}"))
+    assert shlex.split(launch.text)[-1] == (
+        '{"custom_ops": ["all"], "cudagraph_mode": "NONE", "cudagraph_specialize_lora": false}'
+    )
+
+
+@pytest.mark.parametrize("release", ["0.4.6", "1.0.1"])
+def test_what_sglang_may_have_computed_is_not_passed_off_as_the_user_s(launches, release):
+    given = {"model_path": "m", "tp_size": 2, "port": 9, "trust_remote_code": True}
+    computed = {"tokenizer_path": "m", "random_seed": 77, "mem_fraction_static": 0.88}
+    fields = every_field("sglang.launch_server", release, **given, **computed)
+    dump = repr(fields) if release == "1.0.1" else f"ServerArgs({as_call(fields)})"
+    found = launches(f"[2026-01-02 10:00:00] server_args={dump}\n")
+    assert found[0].text == (
+        "python3 -m sglang.launch_server --model-path m --port 9 --tp-size 2 --trust-remote-code"
+    )
+    assert "Add any that you gave: --mem-fraction-static (now 0.88)." in found[0].note
+    [flags] = launch_flags(found, {})
+    asked = ("--port", "--mem-fraction-static", "--enable-metrics")
+    assert [flags.has(flag) for flag in asked] == [True, None, False]
+
+
+@pytest.mark.parametrize("gap", [" ", "\n    "], ids=["one line", "a line each"])
+def test_tgi_is_rebuilt_from_its_rust_values(launches, gap):
+    fields = [
+        'model_id: "org/m"',
+        f"sharded: Some({gap}false,{gap})",
+        f"quantize: Some({gap}BitsandbytesNf4,{gap})",
+        f"cuda_graphs: Some({gap}[{gap}1,{gap}2,{gap}],{gap})",
+        'cors_allow_origin: ["a", "b: Some(C"]',
+        'hostname: "3f2a91"',
+        "revision: None",
+        "max_best_of: 2",
+        "usage_stats: On",
+        "trust_remote_code: true",
+    ]
+    body = "".join(f"{gap}{each}," for each in fields)
+    line = f"2025-01-02T10:00:00.000000Z  INFO text_generation_launcher: Args {{{body}{gap[0]}}}\n"
+    [launch] = launches(FILLER + "text-generation-launcher 3.3.0\n" + line + FILLER)
+    assert launch.text == (
+        "text-generation-launcher --model-id org/m --sharded false --quantize bitsandbytes-nf4 "
+        "--cuda-graphs 1,2 --cors-allow-origin a --cors-allow-origin 'b: Some(C' "
+        "--trust-remote-code"
+    )
+
+
+DESCRIBED = "Containers:\n  a:\n    Image:  {}\n    Port:  80/TCP\n{}    State:  Waiting\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "start"),
+    [
+        ("run.sh", "#!/bin/sh\nM=mine\nvllm serve $M --seed 1 >log\n", "vllm serve mine"),
+        (
+            "pod.yaml",
+            "containers:\n- image: vllm/vllm-openai:v0.32.0\n  args: [$(M), --seed, '1']\n",
+            'vllm serve "${M}"',
+        ),
+        (
+            "pod.json",
+            '{"spec": [{"image": "vllm/vllm-openai:v0.8.5", "args": ["--seed", "1"]}]}',
+            "python3 -m vllm.entrypoints.openai.api_server",
+        ),
+        (
+            "describe.txt",
+            DESCRIBED.format("vllm/vllm-openai", "    Args:\n      a b\n      --seed\n      1\n"),
+            "vllm serve 'a b'",
+        ),
+        (
+            "describe.txt",
+            DESCRIBED.format(
+                "own",
+                "    Command:\n      sh\n      -c\n    Args:\n      vllm serve m --seed 1\n",
+            ),
+            "vllm serve m",
+        ),
+    ],
+)
+def test_a_file_sent_with_the_log_wins_over_the_rebuilt_command(fix, name, text, start):
+    [command] = fix(vllm("'port': 7") + FAILURE, **{name: text}).commands
+    assert own_command(command) == f"{start} \\\n  --seed 1 \\\n  --max-model-len 512"
+    assert "Rebuilt" not in command.diff_note

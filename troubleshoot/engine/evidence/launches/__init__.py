@@ -17,16 +17,18 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Launches:
-    """`logs` are the kept lines of each of an incident's files."""
+    """`logs` are the kept lines of an incident's files, and `texts` its scripts and configs."""
 
     logs: Mapping[str, list[Line]]
+    texts: Mapping[str, str]
     facts: Sequence[Fact]
 
     def at(self, file: str, line: int) -> list["Launch"]:
         """Return the launches behind the failure at one line, the one to believe last."""
         from knowledgebase.snippets.launch import Launch
+        from troubleshoot.engine.evidence.launches.given import given
         from troubleshoot.engine.evidence.launches.rebuild import rebuilt
 
         known = {fact.name: fact.value for fact in reversed(self.facts)}
         echoed = [Launch(fact.value) for fact in self.facts if fact.name == "command"]
-        return [*rebuilt(file, line, self.logs, known), *echoed]
+        return [*rebuilt(file, line, self.logs, known), *given(self.texts, self.logs), *echoed]

@@ -6,7 +6,7 @@ import warnings
 
 from troubleshoot.engine.evidence.launches.dump import Unknown
 
-MASK = "[REDACTED]"
+_MASK = "[REDACTED]"
 
 _LONGEST = 60_000
 # A string, which is skipped, or what is not Python:  <Mode.FULL: 2>   <function f at 0x7f>
@@ -37,11 +37,13 @@ def _as_python(token: re.Match[str]) -> str:
     if member := token["member"]:
         # A flag takes an enum's value where that is its name in lower case, and else its name.
         return token["value"] if token["value"] == repr(member.lower()) else repr(member)
-    return repr(MASK) if token["mask"] else "..." if token["object"] else token[0]
+    return repr(_MASK) if token["mask"] else "..." if token["object"] else token[0]
 
 
 def _value(node: ast.expr) -> object:
     match node:
+        case ast.Constant(str(text)) if re.fullmatch(r"\*{3,}|<?redacted>?", text, re.IGNORECASE):
+            return _MASK  # The server, or the user, masked it.
         case ast.Constant(str() | int() | float() | None as value):
             return value
         case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):

@@ -8,13 +8,12 @@ from knowledgebase.catalog import tools
 from knowledgebase.catalog.model import Flag, Interface
 from knowledgebase.snippets.launch import Launch
 from knowledgebase.vocabulary import version_fact
-from troubleshoot.engine.evidence.launches import triton, vllm
-from troubleshoot.engine.evidence.launches.dump import Dump
+from troubleshoot.engine.evidence.launches import sglang, tgi, triton, vllm
+from troubleshoot.engine.evidence.launches.dump import Dump, listed
 from troubleshoot.engine.model.lines import Line
 from troubleshoot.engine.redaction.redact import redact_text
 
-_READERS = (triton.read, vllm.read)
-_MOST_NAMED = 8
+_READERS = (tgi.read, triton.read, sglang.read, vllm.read)
 
 
 def rebuilt(
@@ -41,22 +40,23 @@ def _launch(dump: Dump, file: str, facts: Mapping[str, str]) -> Launch:
             left_out.append(name)
     notes = [f"Rebuilt from line {dump.line} of {file}, without environment variables.", *dump.gaps]
     if left_out:
-        more = " and others" * (len(left_out) > _MOST_NAMED)
-        names = ", ".join(left_out[:_MOST_NAMED])
-        notes.append(f"Logged, but left out for want of a known flag or value: {names}{more}.")
+        notes.append(f"Logged, but left out for want of a known flag or value: {listed(left_out)}.")
     shown = dump.shown
-    if left_out:
-        shown = frozenset(interface.by_spelling if shown is None else shown).difference(left_out)
+    if unsure := {*left_out, *dump.doubtful}:
+        flags = [flag for flag in interface.flags if unsure.isdisjoint(flag.spellings)]
+        sure = frozenset(spelling for flag in flags for spelling in flag.spellings)
+        shown = sure if shown is None else shown & sure
     return Launch(redact_text(shlex.join(words)), " ".join(notes), shown)
 
 
 def _interface(dump: Dump, facts: Mapping[str, str]) -> Interface:
-    """Without a catalogued version, take the newest release that has the most of the flags."""
+    """Of the likely releases, or else of all, take the one that has the most of the flags."""
     tool = tools.load(dump.tool)
     command = "serve" if "serve" in tool.commands() else ""
-    stated = tool.release(facts.get(version_fact(tool.stack), ""))
+    versions = (facts.get(version_fact(tool.stack), ""), dump.release)
+    likely = [release for version in versions if (release := tool.release(version))]
     best, fewest = Interface(), len(dump.settings) + 1
-    for release in [stated] if stated else reversed(tool.releases):
+    for release in likely or reversed(tool.releases):
         interface = tool.interface(release.version, command) or Interface()
         missing = len(dump.settings.keys() - interface.by_spelling.keys())
         if missing < fewest:

@@ -56,7 +56,7 @@ def read(lines: list[Line], facts: Mapping[str, str]) -> Iterator[Dump]:
             shown = _read_options(dump, [row for _, row in rows], facts.get("triton_version", ""))
             shown += _read_backends(dump, run) + _read_endpoints(dump, run)
             dump.gaps.append("Triton does not log flags such as those for logging, TLS or tracing.")
-            dump.shown = frozenset(shown)
+            dump.shown = frozenset([*shown, *dump.settings])
             yield dump
 
 

@@ -16,16 +16,25 @@ def read_manifest(text: str) -> ScriptSummary:
     if fault := yaml_fault(text):
         return ScriptSummary([], [fault], [])
     summary = ScriptSummary([], [], [])
+    for container in containers_in(text):
+        summary.add(in_container(*container, Context()))
+    return summary
+
+
+def containers_in(text: str) -> Iterator[tuple[Word, list[Word], list[Word]]]:
+    """Yield each container's image, entrypoint and arguments. Text that is not YAML has none."""
     seen: set[int] = set()
-    for document in yaml.compose_all(text, yaml.SafeLoader):
+    try:
+        documents = list(yaml.compose_all(text, yaml.SafeLoader))
+    except (yaml.YAMLError, RecursionError):
+        return
+    for document in documents:
         for fields, is_kubernetes in _containers(document, seen, False):
             entrypoint, args = ("command", "args") if is_kubernetes else ("entrypoint", "command")
-            image = _word(fields["image"].value, fields["image"])
             words = _words(fields.get(entrypoint)), _words(fields.get(args))
             # With no arguments of its own, an image runs its default command.
             if any(words):
-                summary.add(in_container(image, *words, Context()))
-    return summary
+                yield _word(fields["image"].value, fields["image"]), *words
 
 
 def _containers(
