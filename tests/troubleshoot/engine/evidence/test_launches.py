@@ -80,6 +80,15 @@ def vllm(fields, version="0.32.0"):
         ("'api_server_count': 2, 'data_parallel_size': 2", "--data-parallel-size 2"),
         ("'lora_modules': [LoRAModulePath(name='a', path='/p', base=None)]", "--lora-modules a=/p"),
         ("'attention_backend': <Backend.FLASH_ATTN: 'a.b.C'>", "--attention-backend FLASH_ATTN"),
+        (
+            "'pooler_config': PoolerConfig(pooling_type='MEAN', seq_pooling_type='MEAN')",
+            """--pooler-config '{"pooling_type": "MEAN"}'""",
+        ),
+        (
+            "'kv_transfer_config': KVTransferConfig(kv_role='kv_both', kv_port=14579, "
+            "engine_id='0b1f6c1e-3c55-4b0e-9c57-1d2f3a4b5c6d')",
+            """--kv-transfer-config '{"kv_role": "kv_both"}'""",
+        ),
         ("'root_path': '$(id); <x>'", "--root-path '$(id); <x>'"),
     ],
 )

@@ -9,6 +9,7 @@ from troubleshoot.engine.evidence.launches.python_values import Record, read_fie
 from troubleshoot.engine.model.lines import Line
 
 _HEADING = re.compile(r"non-default args: (?=\{)|\bargs: (?=Namespace\()")
+_UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")
 # The parser's own fields. What the file behind `config` holds is among the other fields.
 _NOT_FLAGS = ("model", "model_tag", "subparser", "dispatch_function", "config")
 # What vLLM puts into any compilation config as it parses it.
@@ -66,7 +67,14 @@ def _setting(name: str, value: object, version: str) -> object:
         if isinstance(options := config.get("inductor_compile_config"), dict):
             config["inductor_compile_config"] = _without(options, _INDUCTOR_OPTIONS)
         return _given_fields(name, config, version)
-    return _given_fields(name, value, version) if isinstance(value, Record) else value
+    if not isinstance(value, Record):
+        return value
+    given = _given_fields(name, value, version)
+    # vLLM makes up an engine's id, and copies `pooling_type` to a field that it refuses beside it.
+    if _UUID.fullmatch(str(given.get("engine_id"))):
+        del given["engine_id"]
+    copies = dict.fromkeys(("seq_pooling_type", "tok_pooling_type"), given.get("pooling_type"))
+    return _without(given, copies)
 
 
 def _without(config: dict[str, object], values: Mapping[str, object]) -> dict[str, object]:
