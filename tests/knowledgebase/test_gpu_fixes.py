@@ -25,8 +25,8 @@ def out_of_memory(allocated):
 
 
 WHILE_LOADING = (
-    'Traceback (most recent call last):\n  File "/x/loader.py", line 3, in load_model\n    build()\n'
-    + out_of_memory(77)
+    "Traceback (most recent call last):\n"
+    '  File "/x/loader.py", line 3, in load_model\n    build()\n' + out_of_memory(77)
 )
 
 
@@ -59,7 +59,7 @@ def fix_for(launch, message):
             f"{SGLANG} --mem-fraction-static 0.7",
             "ValueError: Loaded weights leave no GPU memory for the KV cache under "
             "--mem-fraction-static=0.7. Raise --mem-fraction-static above 0.812",
-            f"{SGLANG} --mem-fraction-static 0.87 --chunked-prefill-size 2048",
+            f"{SGLANG} --chunked-prefill-size 2048 --mem-fraction-static 0.87",
         ),
         (
             f"{TGI} --max-total-tokens 32768 --max-input-tokens 32000"
@@ -76,7 +76,8 @@ def fix_for(launch, message):
         ),
         (
             "vllm serve google/gemma-2-9b",
-            "ValueError: Bfloat16 is only supported on GPUs with compute capability of at least 8.0.",
+            "ValueError: Bfloat16 is only supported on GPUs with compute capability "
+            "of at least 8.0.",
             "vllm serve google/gemma-2-9b --dtype float32",
         ),
         (
