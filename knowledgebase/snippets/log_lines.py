@@ -2,9 +2,11 @@
 
 import re
 import shlex
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import re2
@@ -45,14 +47,28 @@ class Log:
 
     def search(self, pattern: str) -> Iterator[tuple[int, Any]]:
         """Yield the index and the match of each line that holds the pattern."""
-        search = compiled(pattern).search
-        for index, line in enumerate(self.lines):
+        search, locate = compiled(pattern).search, compiled(f"(?m){pattern}".encode()).search
+        text, ends = self._joined
+        at = 0
+        # One search of all lines is far quicker than one for each, so it picks the lines to try.
+        while at < len(text) and (near := locate(text, at)):
+            index = min(bisect_right(ends, near.start()), len(ends) - 1)
+            line, at = self.lines[index], ends[index]
             if found := search(line.text) or (line.header and search(line.with_header)):
                 yield index, found
 
+    @cached_property
+    def _joined(self) -> tuple[bytes, list[int]]:
+        """Every line without its header and with it, and the offset at which each ends."""
+        rows = [
+            (f"{line.text}\n{line.with_header}\n" if line.header else f"{line.text}\n").encode()
+            for line in self.lines
+        ]
+        return b"".join(rows), list(accumulate(map(len, rows)))
+
 
 @lru_cache(maxsize=1024)
-def compiled(pattern: str) -> Any:
+def compiled(pattern: str | bytes) -> Any:
     return re2.compile(pattern, QUIET)
 
 
