@@ -20,6 +20,10 @@ _LISTENING = r"(?:Uvicorn running on|Starting vLLM .{0,20}on|Started HTTPService
 _PORT = rf"first(find('{_LISTENING}\S*:(\d+)'), flag('--http-port'), flag('--port')) + 0"
 # A server that listens on one address does not answer on localhost.
 _HOST = rf"first(find('{_LISTENING}([1-9]\d*\.\d+\.\d+\.\d+):'), 'localhost')"
+_SERVER = (
+    "first(find('(sglang)[/.]'), 'tgi' if find('text.generation.(?:launcher|server)') else '',"
+    r" 'vllm' if find('(?i)\bvllm\b') else '')"
+)
 _USUAL_PORTS = {"tgi": "3000", "sglang": "30000"}
 
 FIELDS: dict[str, Meaning] = {
@@ -128,7 +132,7 @@ FIELDS: dict[str, Meaning] = {
     "pid": Meaning("Process id", "4242"),
     "container": Meaning("Container image of the failed run", "vllm/vllm-openai:v0.11.0"),
     "container_tag": Meaning("The container image's tag", "24.10"),
-    "image": Meaning("Container image", "vllm/vllm-openai:v0.11.0"),
+    "image": Meaning("Container image", "vllm/vllm-openai:v0.11.0", "", "container"),
     "platform": Meaning("The node's platform", "linux/amd64"),
     "pod": Meaning("Pod", "llm-0"),
     "namespace": Meaning("Namespace", "default"),
@@ -147,6 +151,7 @@ FIELDS: dict[str, Meaning] = {
     "wall_time": Meaning("The job's time limit", "04:00:00"),
     "url": Meaning("The address that failed", "https://example.com/file"),
     "proxy_url": Meaning("The proxy's address", "http://proxy.example.com:3128"),
+    "server": Meaning("Which server wrote the log: vllm, sglang or tgi", "vllm", "", _SERVER),
     "server_host": Meaning("The server's host", "llm.example.com"),
     "listening_host": Meaning("The host that the server listens on", "localhost", "", _HOST),
     "server_port": Meaning("The server's HTTP port", "8000", "{port}", _PORT),
