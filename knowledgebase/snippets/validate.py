@@ -24,6 +24,8 @@ from knowledgebase.versions import final_release, in_range
 
 _STEM = re.compile("[=.]")
 
+NO_VERSION = "No version was given"
+
 
 @dataclass(frozen=True)
 class Validation:
@@ -173,9 +175,7 @@ def _any_release(tool: Tool, invocation: Invocation) -> Validation:
         )
         return Validation(best.arguments, problems, note if problems else None)
     accepting = releases_in_words(tool, [found.version for found in working])
-    note = (
-        f"No version was given: {product(tool)} {accepting} accepts this {invocation.name} command."
-    )
+    note = f"{NO_VERSION}: {product(tool)} {accepting} accepts this {invocation.name} command."
     without_effect = {
         change.flag: None
         for use in working[-1].arguments.uses

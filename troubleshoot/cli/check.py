@@ -73,6 +73,7 @@ def _read(name: str, left_out: LeftOut) -> list[CheckFile]:
 def _show(report: Report, texts: dict[str, str]) -> None:
     from rich.text import Text
 
+    from knowledgebase.snippets.validate import NO_VERSION
     from troubleshoot.engine.checks.runner import printable
 
     console = styled_console()
@@ -94,5 +95,10 @@ def _show(report: Report, texts: dict[str, str]) -> None:
         for severity in _COLOURS
         if (count := sum(problem.severity == severity for problem in report.problems))
     ]
-    summary = f"{' and '.join(counts)}." if counts else "No problems found."
-    console.print(Text(f"{summary} Nothing was run.", "bold" if counts else "bold green"))
+    if counts:
+        summary, style = f"{' and '.join(counts)}.", "bold"
+    elif any(NO_VERSION in note for note in report.notes):
+        summary, style = "It fits the releases named above. Give --version to check yours.", "bold"
+    else:
+        summary, style = "No problems found.", "bold green"
+    console.print(Text(f"{summary} Nothing was run.", style))

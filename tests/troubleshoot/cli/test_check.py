@@ -38,6 +38,12 @@ def test_a_warning_alone_is_success():
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "1 warning. Nothing was run.")
 
 
+def test_a_removed_flag_is_not_called_sound_without_a_version():
+    done = check("-", stdin="vllm serve m --disable-log-requests")
+    assert "No problems found" not in done.stdout
+    assert "Give --version to check yours." in done.stdout
+
+
 def test_a_folder(tmp_path):
     (tmp_path / "a").mkdir()
     (tmp_path / "a/config.pbtxt").write_text('backend: "python"')
