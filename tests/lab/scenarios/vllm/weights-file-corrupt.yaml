@@ -1,0 +1,7 @@
+add: [hub]
+beside: python3 hub.py
+env: {HF_ENDPOINT: "http://127.0.0.1:8001", HF_HUB_OFFLINE: "0"}
+setup: cp -r model published && truncate -s 5M model/model.safetensors
+check_shows: "model.safetensors: Error while deserializing header"
+unknowable:
+  hub_id: {value: acme/chat, why: The log does not say where a local folder came from.}
