@@ -11,3 +11,7 @@ setup: |
   echo 'version_policy { specific { versions: [ 3 ] } }' >> models/score/config.pbtxt
 sends: [server.log, models/score/config.pbtxt]
 check_shows: config.pbtxt
+---
+name: folder-named-v1
+setup: mv models/score/1 models/score/v1
+check_shows: v1

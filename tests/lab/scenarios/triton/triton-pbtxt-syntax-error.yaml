@@ -19,3 +19,7 @@ check_shows: 'max_batch_size: 8'
 name: quoted-enum
 setup: sed -i -E 's/(TYPE_FP32|KIND_CPU)/"\1"/' models/score/config.pbtxt
 check_shows: '"TYPE_FP32"'
+---
+name: byte-order-mark
+setup: sed -i '1s/^/\xef\xbb\xbf/' models/score/config.pbtxt
+check_shows: M-oM-;M-?name
