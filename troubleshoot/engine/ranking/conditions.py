@@ -15,7 +15,7 @@ _CONTROL_FLOW = re.compile(
     r"(?:\w+\.)*(?:KeyError|IndexError|Stop(?:Async)?Iteration|Empty|WouldBlock|EndOfStream"
     r"|HTTP(?:Status)?Error|FileExistsError|\w+$)\b"
 )
-_ABOUT_A_REQUEST = re.compile(r"(?i)\brequest|\bprompt")
+_ABOUT_A_REQUEST = re.compile(r"(?i)\brequest(?!ed)|\bprompt")
 # Follows from an earlier failure to make something: 'NoneType' object has no attribute 'load'
 _ABOUT_NONE = re.compile(r"NoneType|\bNone\b|^\S+$")
 

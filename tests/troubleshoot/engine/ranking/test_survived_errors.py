@@ -117,3 +117,9 @@ def test_an_error_that_a_model_logs_and_loads_on_from_is_not_the_cause():
     died = triton("E failed to load 'a' version 1: Internal: Stub process 'a_0' is not healthy.")
     assert run(UP + loading + triton("I successfully loaded 'a'")).verdict == "no_failure"
     assert run(loading + died + EXIT).verdict == "cause_not_in_log"
+
+
+def test_a_requested_size_is_not_about_a_request():
+    small = "cannot grow region 3 to requested size"
+    models = triton(*(f"E failed to load '{name}' version 1: Internal: {small}" for name in "abc"))
+    assert cause_of(models + EXIT).evidence.message == small
