@@ -121,5 +121,7 @@ def test_an_error_that_a_model_logs_and_loads_on_from_is_not_the_cause():
 
 def test_a_requested_size_is_not_about_a_request():
     small = "cannot grow region 3 to requested size"
-    models = triton(*(f"E failed to load '{name}' version 1: Internal: {small}" for name in "abc"))
-    assert cause_of(models + EXIT).evidence.message == small
+    models = triton(
+        *(f"E failed to load '{name}' version 1: Internal: {small}" for name in "abcde")
+    )
+    assert cause_of(models + SHUT + EXIT).evidence.message == small
