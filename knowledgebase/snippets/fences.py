@@ -16,6 +16,8 @@ _SPELLINGS = {"sh": "bash", "shell": "bash", "yml": "yaml", "py": "python", "": 
 _OPENING = re.compile(r"(`{3,}(?=[^`]*$)|~{3,})(.*)")
 # .bash risk=restart vllm=">=0.9"
 _ATTRIBUTE = re.compile(r"""([\w-]+)=(?:"([^"]*)"|'([^']*)'|(\S+))|(\S+)""")
+# One flag or key of drop="a.b parameters.{{ key }}"
+_KEY = re.compile(r"(?:\{\{ *\w+ *\}\}|\S)+")
 # ### If you set a cache size {when="has('--kv-cache-memory-bytes')"}
 _CONDITIONAL = re.compile(r'(### .*?\S) +\{when="(.+)"\} *')
 
@@ -145,7 +147,7 @@ def _snippet(info: str, text: str, section: str, closed: bool) -> Snippet:
             faults.append(f"needs risk= with one of {', '.join(get_args(Risk))}")
         risk = None
     set_flags = tuple(attributes.pop("set", "").split())
-    drop_flags = tuple(attributes.pop("drop", "").split())
+    drop_flags = tuple(_KEY.findall(attributes.pop("drop", "")))
     file = attributes.pop("file", "")
     if file and language not in ("pbtxt", "yaml", "json"):
         faults.append("file= is for a pbtxt, yaml or json snippet")

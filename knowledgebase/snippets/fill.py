@@ -170,7 +170,7 @@ def _fill_one(snippet: Snippet, situation: "Situation") -> Part:
     blanks = (blank(name, entry.stacks[0]) for name in unknown if lookup(name) is None)
     defaults = {each.name: each for each in blanks if each.default}
     text, unfilled = fill_snippet(
-        snippet, lambda name: defaults[name].default if name in defaults else lookup(name)
+        snippet, lambda name: defaults[name].default if name in defaults else lookup(name), defaults
     )
     check, stale = assess(snippet, entry, versions)
     if stale:

@@ -3,7 +3,7 @@
 import json
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Container
 
 from knowledgebase.snippets.fences import Snippet
 from knowledgebase.snippets.placeholders import PLACEHOLDER, Lookup, field, usable
@@ -18,8 +18,13 @@ _STRING = re.compile(r""""(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'""")
 Quoter = Callable[[str, re.Match[str]], str | None]
 
 
-def fill_snippet(snippet: Snippet, lookup: Lookup) -> tuple[str, list[str]]:
-    """Return the text and the names left unfilled: those unknown, or unsafe where they stand."""
+def fill_snippet(
+    snippet: Snippet, lookup: Lookup, trusted: Container[str] = ()
+) -> tuple[str, list[str]]:
+    """Return the text and the names left unfilled: those unknown, or unsafe where they stand.
+
+    The values of `trusted` names do not come from a log, so a plain one may even name a program.
+    """
     quote = _QUOTERS[snippet.language]
     unfilled: dict[str, None] = {}
 
@@ -28,6 +33,8 @@ def fill_snippet(snippet: Snippet, lookup: Lookup) -> tuple[str, list[str]]:
             return "{{"
         value = usable(lookup(match["name"]))
         quoted = None if value is None else quote(value, match)
+        if quoted is None and match["name"] in trusted and _PLAIN.fullmatch(value or ""):
+            quoted = value
         if quoted is None:
             unfilled[match["name"]] = None
         return field(match["name"]) if quoted is None else quoted

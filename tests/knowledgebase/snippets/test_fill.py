@@ -142,3 +142,14 @@ def test_importing_loads_no_parser():
         "print(*(m for m in ('tree_sitter', 'google.protobuf', 'rich') if m in sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
+
+
+@pytest.mark.parametrize(
+    "text", ["{{ new_venv }}/bin/pip list", "source {{ new_venv }}/bin/activate"]
+)
+def test_a_default_may_name_the_program_but_a_log_may_not(snippet, text):
+    [command] = fill_runbook(snippet(text)).commands
+    assert (command.text, command.unfilled) == (text.replace("{{ new_venv }}", "new-venv"), [])
+    assert [(each.name, each.default) for each in command.fields] == [("new_venv", "new-venv")]
+    [command] = fill_runbook(snippet(text), {"new_venv": "/tmp/other"}).commands
+    assert (command.text, command.unfilled) == (text, ["new_venv"])

@@ -158,3 +158,10 @@ def test_an_options_file_is_told_from_a_manifest(snippet):
     assert command.text.endswith("b/options.yml\n@@ -1,2 +1 @@\n-a: 1\n-b: 1\n+a: 2\nEOF")
     assert lint_snippets(entry) == []
     assert "file= is for" in lint_snippets(snippet("ls", ".bash file=a"))[0]
+
+
+def test_a_dropped_key_may_come_from_the_log(snippet):
+    entry = snippet("a: 2", '.yaml file="*.yaml" drop="{{ key }} c.{{ key }}"')
+    files = {"options.yaml": "a: 2\nb: 1\nc:\n  b: 1\n  d: 1\n"}
+    [command] = fill_runbook(entry, {"key": "b"}, files=files).commands
+    assert command.text.endswith(" a: 2\n-b: 1\n c:\n-  b: 1\n   d: 1\nEOF")
