@@ -24,6 +24,18 @@ _SERVER = (
     "first(find('(sglang)[/.]'), 'tgi' if find('text.generation.(?:launcher|server)') else '',"
     r" 'vllm' if find('(?i)\bvllm\b') else '')"
 )
+_RUNNER = (
+    r"'triton' if logged('launch_triton_server|tritonserver --|model_lifecycle\.cc"
+    r"|modelInstanceState|UNAVAILABLE: ') else find('(trtllm-serve|\brun\.py)')"
+)
+_FLOW = (
+    r"'engine' if logged('Engine version \S+ found|Loaded engine size|with TensorRT backend"
+    "|trtllm-build --') else find('(_torch/pyexecutor|--backend[ =]pytorch|with PyTorch backend)')"
+)
+# An entry asks for these by name, as in `engine_dir: built_engine_dir`. They are not the meaning
+# of `engine_dir` itself, as the folder that one step wrote need not be the one that another read.
+_BUILT = "first(engine_dir, flag('--output_dir') if has('--checkpoint_dir') else engine_dir)"
+_CONVERTED = "first(checkpoint_dir, flag('--output_dir'))"
 _USUAL_PORTS = {"tgi": "3000", "sglang": "30000"}
 
 FIELDS: dict[str, Meaning] = {
@@ -61,12 +73,17 @@ FIELDS: dict[str, Meaning] = {
     "heads": Meaning("Attention heads", "32"),
     "kv_heads": Meaning("Key-value heads", "8"),
     "new_parser": Meaning("Parser for the model's output", "hermes"),
+    "new_tensor": Meaning("The tensor's right name", "input_ids"),
     "backend": Meaning("Triton backend", "python"),
     # Folders and files.
     "model_repo": Meaning("Triton model repository", "/models"),
     "model_dir": Meaning("Folder of the model", "/models/llama"),
     "checkpoint_dir": Meaning("Folder of the converted checkpoint", "/work/checkpoint"),
     "engine_dir": Meaning("Folder of the engine", "/work/engine"),
+    "converted_checkpoint_dir": Meaning(
+        "Folder that the checkpoint was written to", "/work/checkpoint", "", _CONVERTED
+    ),
+    "built_engine_dir": Meaning("Folder that the engine was built in", "/work/engine", "", _BUILT),
     "tokenizer_dir": Meaning("Folder of the tokenizer", "/models/llama"),
     "adapter_dir": Meaning("Folder of the LoRA adapter", "/models/adapter"),
     "other_engine_dir": Meaning("Folder of the other engine", "/work/other-engine"),
@@ -75,6 +92,7 @@ FIELDS: dict[str, Meaning] = {
     "output_dir": Meaning("Folder to write to", "/data/output"),
     "source_dir": Meaning("Folder of the sources", "/src/project"),
     "data_dir": Meaning("Folder that holds the files", "/data/files"),
+    "certificate_dir": Meaning("Folder of the TLS certificate and key", "/etc/tls"),
     "cache_dir": Meaning("Cache folder", "/data/cache"),
     "host_dir": Meaning("Folder on the host", "/srv/models"),
     "container_dir": Meaning("The folder's path inside the container", "/models/llama"),
@@ -138,6 +156,9 @@ FIELDS: dict[str, Meaning] = {
     "namespace": Meaning("Namespace", "default"),
     "claim": Meaning("Persistent volume claim", "model-cache"),
     "bucket_name": Meaning("Bucket or storage container", "my-models"),
+    "bucket_path": Meaning("Path inside the bucket or container", "triton/models"),
+    "storage_account": Meaning("Azure storage account", "mystorageaccount"),
+    "secret": Meaning("The secret that the server was started with", "my-secret"),
     "node": Meaning("Name of the node", "gpu-node-1"),
     "nodes": Meaning("Number of nodes", "2"),
     "node_rank": Meaning("This node's rank", "0"),
@@ -152,6 +173,10 @@ FIELDS: dict[str, Meaning] = {
     "url": Meaning("The address that failed", "https://example.com/file"),
     "proxy_url": Meaning("The proxy's address", "http://proxy.example.com:3128"),
     "server": Meaning("Which server wrote the log: vllm, sglang or tgi", "vllm", "", _SERVER),
+    "runner": Meaning(
+        "What ran TensorRT-LLM: triton, trtllm-serve or run.py", "triton", "", _RUNNER
+    ),
+    "flow": Meaning("`engine`, or the log's sign of the PyTorch backend", "engine", "", _FLOW),
     "server_host": Meaning("The server's host", "llm.example.com"),
     "listening_host": Meaning("The host that the server listens on", "localhost", "", _HOST),
     "server_port": Meaning("The server's HTTP port", "8000", "{port}", _PORT),

@@ -13,7 +13,7 @@ request: curl -sS localhost:$PORT/v2/models/pipe/infer -d @request.json
 sends: [server.log, models/pipe/config.pbtxt]
 check_shows: '1 value: "scalled"'
 unknowable:
-  new_value: {value: scaled, why: The log does not list the ensemble's other tensors.}
+  new_tensor: {value: scaled, why: The log does not list the ensemble's other tensors.}
 ---
 name: unused
 add: [ensemble]

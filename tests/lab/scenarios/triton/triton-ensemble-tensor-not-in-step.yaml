@@ -4,4 +4,4 @@ setup: |
 request: curl -sS localhost:$PORT/v2/models/pipe/infer -d @request.json
 check_shows: 'key: "scaled"'
 unknowable:
-  new_value: {value: SCALED, why: The log does not list the step's tensors.}
+  new_tensor: {value: SCALED, why: The log does not list the step's tensors.}

@@ -10,7 +10,7 @@ request: python3 client.py
 answer: "score: 3.5"
 check_shows: Invalid cert chain
 unknowable:
-  data_dir: {value: secret, why: The server never saw the right folder.}
+  certificate_dir: {value: secret, why: The server never saw the right folder.}
 ---
 name: key
 add: [client]
@@ -25,4 +25,4 @@ request: python3 client.py
 answer: "score: 3.5"
 check_shows: Invalid private key
 unknowable:
-  data_dir: {value: secret, why: The server never saw the right folder.}
+  certificate_dir: {value: secret, why: The server never saw the right folder.}

@@ -1,4 +1,4 @@
 setup: sed -i 's/"VALUES"/"values"/' models/score/1/model.py
 check_shows: '"values"'
 unknowable:
-  new_value: {value: VALUES, why: The log names no tensor.}
+  new_tensor: {value: VALUES, why: The log names no tensor.}
