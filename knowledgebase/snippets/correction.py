@@ -12,7 +12,7 @@ from knowledgebase.runbook import Command
 from knowledgebase.snippets.arguments import Use
 from knowledgebase.snippets.check_levels import assess_text
 from knowledgebase.snippets.fences import Snippet
-from knowledgebase.snippets.history import removal_of
+from knowledgebase.snippets.history import intended_spelling, removal_of
 from knowledgebase.snippets.invocation import Invocation
 from knowledgebase.snippets.launch import Launch, invocations, programs
 from knowledgebase.snippets.placeholders import FIELD, field, fields_in
@@ -61,7 +61,7 @@ def corrected_diff(
 def without_outdated_flags(
     commands: Sequence[Launch], versions: Mapping[str, str], rejected: Sequence[str]
 ) -> Command | None:
-    """Return the user's command without the flags that their release renamed or removed."""
+    """Return the user's command with renamed, removed and misspelt flags mended."""
     for launch, own in programs(commands):
         rows = _update_flags(_rows(own, versions), own, versions, rejected)
         if diff := _diff(rows):
@@ -225,13 +225,20 @@ def _update_flags(
         suspect = spelling in removed or spelling in rejected
         change = removal_of(own.tool or "", spelling, version) if suspect else None
         if not row.use or not (change or spelling in removed):
-            result.append(row)
+            result += _respelt(row, spelling, own, version) if suspect else [row]
             continue
         result.append(replace(row, mark="-"))
         if change and (text := _replacement(own, row.use, change, [*rows, *result])):
             use = Use(None, text.partition(" ")[0], row.use.values, ())
             result.append(_Row(text, use=use, mark="+"))
     return result
+
+
+def _respelt(row: _Row, spelling: str, own: Invocation, version: str | None) -> list[_Row]:
+    meant = intended_spelling(tools.load(own.tool or ""), own.command or "", spelling, version)
+    if not meant:
+        return [row]
+    return [replace(row, mark="-"), _Row(row.text.replace(spelling, meant, 1), mark="+")]
 
 
 def _replacement(own: Invocation, old: Use, change: Change, rows: list[_Row]) -> str | None:

@@ -137,7 +137,9 @@ def _with_updated_command(
     command = without_outdated_flags(commands, versions, rejected)
     for index, part in enumerate(parts):
         if command and isinstance(part, str) and (fix := re.search(r"(?m)^## Fix *$", part)):
-            lead = f"{part[: fix.end()]}\n\nYour command, with its outdated flags mended:"
+            lead = (
+                f"{part[: fix.end()]}\n\nYour command, with its outdated or misspelt flags mended:"
+            )
             added = [each for each in (lead, command, part[fix.end() :].strip("\n")) if each]
             return [*parts[:index], *added, *parts[index + 1 :]]
     return parts

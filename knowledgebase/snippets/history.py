@@ -16,6 +16,19 @@ def nearest_spelling(word: str, interface: Interface, likeness: float) -> str | 
     return folded[close[0]] if close and len(wanted) > 1 else None
 
 
+def intended_spelling(tool: Tool, command: str, word: str, version: str | None) -> str | None:
+    """Return the flag that a word is a slip for, where that is sure enough to put in a command.
+
+    A flag of any release is no slip. The start must agree, to keep `enable` from `disable`.
+    """
+    release = tool.release(version) if version else tool.releases[-1]
+    interface = tool.interface(release.version, command) if release else None
+    if not interface or tool.history(word):
+        return None
+    meant = nearest_spelling(word, interface, 0.92)
+    return meant if meant and _fold(meant)[:2] == _fold(word)[:2] else None
+
+
 def removal_of(tool: str, spelling: str, version: str | None) -> Change | None:
     """Return the curated note on a flag that was renamed, replaced or removed."""
     found = changes.for_flag(tool, spelling, version)
