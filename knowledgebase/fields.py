@@ -87,6 +87,7 @@ FIELDS: dict[str, Meaning] = {
     "tokenizer_dir": Meaning("Folder of the tokenizer", "/models/llama"),
     "adapter_dir": Meaning("Folder of the LoRA adapter", "/models/adapter"),
     "other_engine_dir": Meaning("Folder of the other engine", "/work/other-engine"),
+    "new_model_dir": Meaning("Folder that holds the model's config.json", "/models/llama"),
     "new_checkpoint_dir": Meaning("Empty folder for the new checkpoint", "/work/checkpoint-2"),
     "new_engine_dir": Meaning("Empty folder for the new engine", "/work/engine-2"),
     "output_dir": Meaning("Folder to write to", "/data/output"),

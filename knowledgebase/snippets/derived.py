@@ -126,11 +126,36 @@ def module_package(known: Known) -> str | None:
 def expected_torch(known: Known) -> str | None:
     from knowledgebase.catalog import packages
 
+    release = _server_release(known)
+    return packages.expected_torch(*release) if release else None
+
+
+@derived("the `transformers` releases that the server allows")
+def pinned_transformers(known: Known) -> str | None:
+    """A server that asks only for some 4.x or later is held to 4, as 5 changed the interface."""
+    from knowledgebase.catalog import packages
+
+    release = _server_release(known)
+    allowed = packages.pins(*release).get("transformers") if release else None
+    if allowed and re.fullmatch(r">=4[\d.]*", allowed):
+        allowed += ",<5"
+    return f"transformers{allowed}" if allowed else None
+
+
+def _server_release(known: Known) -> tuple[str, str] | None:
     # SGLang and TensorRT-LLM come first because their logs may also name a vLLM.
     for stack in ("sglang", "tensorrt-llm", "vllm", "tgi"):
         if version := known.get(version_fact(stack)):
-            return packages.expected_torch(stack, str(version))
+            return stack, str(version)
     return None
+
+
+@derived("the tag of the image with your Triton release")
+def triton_tag(known: Known) -> Value | None:
+    from knowledgebase.catalog import containers
+
+    images = containers.for_triton(str(known.get("triton_version", "")))
+    return known.get("container_tag") or (images[-1].tag if images else None)
 
 
 @derived("The tool's `--help` lists the flags that your release takes.")
