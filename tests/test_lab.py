@@ -78,6 +78,11 @@ FILE = {"file": {"value": "sealed; true", "why": "A test."}}
     [
         ({"setup": "false"}, "setup", "status 1"),
         ({"setup": ""}, "reproduction", "passes without the fix"),
+        (
+            {"launch": f"if rm sealed; then {FAULT}; exit 1; fi; {SERVER.launch}"},
+            "reproduction",
+            "passes without the fix",
+        ),
         ({"entry": "another"}, "diagnosis", "is not another"),
         ({"check_shows": "absent"}, "check", "does not print"),
         ({"check_shows": ""}, "check", "check_shows"),

@@ -37,6 +37,9 @@ class Trial:
         runbook = self._expect_entry(self._reproduce())
         if self.scenario.no_fix:
             return
+        if self.scenario.setup:  # What was broken only once may be mended by any restart.
+            self.process.stop()
+            self._reproduce()
         # The fix is tried even after a bad check, so that the history has its first outcome.
         bad_check = None
         try:
