@@ -8,6 +8,7 @@ from typing import cast
 from django.db import models
 from django.utils import timezone
 
+from troubleshoot import sql
 from troubleshoot.access.models import Counter, Secret, Token, User
 from troubleshoot.engine.model.diagnosis import Diagnosis
 
@@ -124,8 +125,10 @@ class Analysis(models.Model):
     def diagnosis(self) -> Diagnosis | None:
         if self.status != Status.DONE:
             return None
-        found = Result.objects.filter(pk=self.pk).values_list("diagnosis", flat=True)
-        return next(map(Diagnosis.model_validate_json, found), None)
+        found = sql.rows(
+            "SELECT diagnosis FROM troubleshoot_result WHERE analysis_id = %s", self.pk
+        )
+        return Diagnosis.model_validate_json(found[0][0]) if found else None
 
 
 class Result(models.Model):

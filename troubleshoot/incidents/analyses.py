@@ -12,6 +12,7 @@ from django.conf import settings
 from django.db import DatabaseError, IntegrityError, transaction
 
 from knowledgebase.versions import parse_version
+from troubleshoot import sql
 from troubleshoot.access.callers import Caller
 from troubleshoot.engine import InputError, LimitError, Limits, Source, read_logs, redact_value
 from troubleshoot.http.text import scrub, storable
@@ -200,9 +201,11 @@ def record_feedback(
 
 def find(analysis_id: str | UUID) -> Analysis | None:
     try:
-        return Analysis.objects.get(pk=UUID(str(analysis_id)))
-    except (ValueError, Analysis.DoesNotExist):
+        key = UUID(str(analysis_id))
+    except ValueError:
         return None
+    found = sql.models(Analysis, "SELECT * FROM troubleshoot_analysis WHERE id = %s", key)
+    return found[0] if found else None
 
 
 def wait_for(analysis: Analysis, seconds: float) -> Analysis:
@@ -229,8 +232,8 @@ def wait_for(analysis: Analysis, seconds: float) -> Analysis:
 
 
 def _is_pending(analysis: Analysis) -> bool:
-    pending = (Status.QUEUED, Status.RUNNING)
-    return Analysis.objects.filter(pk=analysis.pk, status__in=pending).exists()
+    found = sql.rows("SELECT status FROM troubleshoot_analysis WHERE id = %s", analysis.pk)
+    return any(status in (Status.QUEUED, Status.RUNNING) for (status,) in found)
 
 
 @contextmanager

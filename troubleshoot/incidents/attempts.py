@@ -12,10 +12,11 @@ from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from knowledgebase.schema import Entry
+from troubleshoot import sql
 from troubleshoot.engine.model.diagnosis import Diagnosis
 from troubleshoot.http.text import storable
 from troubleshoot.incidents import columns, tallies
@@ -51,14 +52,14 @@ class Attempt:
 
     def finish(self, diagnosis: Diagnosis, entries: Mapping[str, Entry]) -> None:
         values = columns.of(diagnosis, entries) | {"progress": 100}
-        result = Result(analysis_id=self.analysis.pk, diagnosis=diagnosis.model_dump_json())
+        document = diagnosis.model_dump_json()
         with transaction.atomic():
             if self._end(Status.DONE, values):
-                Result.objects.bulk_create(
-                    [result],
-                    update_conflicts=True,
-                    unique_fields=["analysis"],
-                    update_fields=["diagnosis"],
+                sql.execute(
+                    "INSERT INTO troubleshoot_result (analysis_id, diagnosis) VALUES (%s, %s)"
+                    " ON CONFLICT (analysis_id) DO UPDATE SET diagnosis = excluded.diagnosis",
+                    self.analysis.pk,
+                    document,
                 )
 
     def fail(self, reason: str) -> None:
@@ -69,7 +70,14 @@ class Attempt:
 
     def _end(self, status: Status, values: Mapping[str, object]) -> bool:
         now = timezone.now()
-        held = self._row.update(**values, status=status, finished=now, lease=None)
+        changes = {**values, "status": status.value, "finished": now, "lease": None}
+        held = sql.execute(
+            f"UPDATE troubleshoot_analysis SET {', '.join(f'{name} = %s' for name in changes)}"
+            " WHERE id = %s AND lease = %s",
+            *changes.values(),
+            self.analysis.pk,
+            self.analysis.lease,
+        )
         if held:
             outcome = str(values["verdict"] or status)
             tallies.count(outcome, (now - self.analysis.queued).total_seconds())
@@ -78,9 +86,20 @@ class Attempt:
 
 def claim(analysis_id: UUID | str) -> Attempt | None:
     """Take a queued job. None means that it is taken, finished or deleted."""
-    lease, row = uuid4(), Analysis.objects.filter(pk=analysis_id)
-    row.filter(status=Status.QUEUED).update(
-        status=Status.RUNNING, lease=lease, lease_ends=_lease_end(), attempts=F("attempts") + 1
+    key, lease = UUID(str(analysis_id)), uuid4()
+    sql.execute(
+        "UPDATE troubleshoot_analysis"
+        " SET status = 'running', lease = %s, lease_ends = %s, attempts = attempts + 1"
+        " WHERE id = %s AND status = 'queued'",
+        lease,
+        _lease_end(),
+        key,
     )
-    taken = row.filter(lease=lease).only("lease", "size", "facts", "queued").order_by()
-    return next(map(Attempt, taken), None)
+    taken = sql.models(
+        Analysis,
+        "SELECT id, lease, size, facts, queued FROM troubleshoot_analysis"
+        " WHERE id = %s AND lease = %s",
+        key,
+        lease,
+    )
+    return Attempt(taken[0]) if taken else None

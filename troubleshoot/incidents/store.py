@@ -9,6 +9,7 @@ import zstandard
 from django.db import connection, transaction
 from django.utils import timezone
 
+from troubleshoot import sql
 from troubleshoot.engine import LogFile
 from troubleshoot.http.text import storable
 from troubleshoot.incidents.upload_lease import UploadLease
@@ -112,8 +113,13 @@ def numbered_chunks(file: StoredFile, from_line: int = 1) -> Iterator[tuple[int,
     count = 1  # Most readers want one chunk.
     while number < file.chunk_count:
         end = min(number + count, file.chunk_count)
-        wanted = Chunk.objects.filter(file_id=file.pk, number__range=(number, end - 1))
-        batch = list(wanted.order_by("number").values_list("first_line", "data"))
+        batch = sql.rows(
+            "SELECT first_line, data FROM troubleshoot_chunk"
+            " WHERE file_id = %s AND number >= %s AND number < %s ORDER BY number",
+            file.pk,
+            number,
+            end,
+        )
         if len(batch) < end - number:
             raise LogGoneError
         for first_line, data in batch:
@@ -127,9 +133,13 @@ def read_chunks(file: StoredFile) -> Iterator[bytes]:
 
 def log_files(analysis: Analysis) -> list[LogFile]:
     """The stored logs, as the engine's `analyse` takes them."""
+    statement = (
+        "SELECT id, name, lines, chunk_count, redactions, given_size"
+        " FROM troubleshoot_storedfile WHERE analysis_id = %s ORDER BY id"
+    )
     return [
         LogFile(file.name, read_chunks(file), file.redactions, file.given_size)
-        for file in StoredFile.objects.filter(analysis_id=analysis.pk)
+        for file in sql.models(StoredFile, statement, analysis.pk)
     ]
 
 
