@@ -4,6 +4,7 @@ import hashlib
 import re
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from knowledgebase import loader
 from knowledgebase.runbook import Model, Proof
@@ -64,26 +65,33 @@ def record_of(slug: str) -> Record | None:
 def proof_of(entry: Entry) -> Proof | None:
     """Return the proof of a bundled entry. A team's override has none, whatever it changes."""
     proved = _proved(entry.slug, entry.stacks[0])
-    return proved[1] if proved and proved[0] == entry else None
+    return proved.proof if proved and proved.entry == entry else None
 
 
 def fix_was_run(entry: Entry, number: int) -> bool:
     """Say whether the lab ran this fence under Fix, counted from 1."""
-    record = record_of(entry.slug)
-    return bool(record and number in (record.fences.get("Fix"), *record.also_ran))
+    proved = _proved(entry.slug, entry.stacks[0])
+    return bool(proved and number in (proved.record.fences.get("Fix"), *proved.record.also_ran))
+
+
+class _Proved(NamedTuple):
+    entry: Entry
+    record: Record
+    proof: Proof
 
 
 @cache
-def _proved(slug: str, stack: str) -> tuple[Entry, Proof] | None:
+def _proved(slug: str, stack: str) -> _Proved | None:
     record, path = record_of(slug), loader.BUNDLED / stack / f"{slug}.md"
     if not record or not path.is_file() or record.is_stale(entry := loader.load_entry(path)):
         return None
     release = ".".join(record.release.split(".")[:2])
     label = f"Reproduced and fixed on {STACK_NAMES[record.server]} {release}, {record.hardware}"
-    return entry, Proof(
+    proof = Proof(
         server=record.server,
         release=record.release,
         hardware=record.hardware,
         stand_in_kernels=record.stand_in_kernels,
         label=label + ", with stand-in kernels" * record.stand_in_kernels,
     )
+    return _Proved(entry, record, proof)
